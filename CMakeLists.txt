@@ -16,7 +16,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_package(LLVM REQUIRED CONFIG)
-set(HIPSAN_ROCM ${PROJECT_BINARY_DIR}/sdk/rocm CACHE PATH "HIP headers and ROCm device libraries")
+include(cmake/Sdk.cmake)
 
 add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(_GNU_SOURCE)

@@ -1,0 +1,29 @@
+find_library(HIPSAN_LIBIBERTY NAMES iberty REQUIRED)
+
+add_library(hipsan_driver STATIC support.c toolchain.c request.c clang_flags.c)
+target_link_libraries(hipsan_driver PUBLIC ${HIPSAN_LIBIBERTY})
+target_compile_definitions(hipsan_driver
+  PUBLIC HIPSAN_VERSION="${PROJECT_VERSION}"
+  PRIVATE HIPSAN_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang++"
+          HIPSAN_LLVM_MAJOR="${LLVM_VERSION_MAJOR}")
+
+add_executable(hipsan-cc hipsan_cc.c)
+target_link_libraries(hipsan-cc PRIVATE hipsan_driver)
+
+add_executable(hipsan_tool hipsan.c run.c flags.c)
+set_target_properties(hipsan_tool PROPERTIES OUTPUT_NAME hipsan)
+target_link_libraries(hipsan_tool PRIVATE hipsan_driver)
+
+set(private_directory ${PROJECT_BINARY_DIR}/lib/hipsan)
+configure_file(wavefront_size.h ${private_directory}/ COPYONLY)
+
+# These go into users' programs, so none of this build's flags may reach them.
+set(asan_defaults ${private_directory}/asan-defaults.o
+                  ${private_directory}/asan-defaults-wrap.o)
+set(compile ${CMAKE_C_COMPILER} -c -O1 -fPIC -ffreestanding -Wall -Wextra -Werror
+            ${CMAKE_CURRENT_SOURCE_DIR}/asan_defaults.c)
+add_custom_command(OUTPUT ${asan_defaults} DEPENDS asan_defaults.c
+  COMMAND ${compile} -o ${private_directory}/asan-defaults.o
+  COMMAND ${compile} -o ${private_directory}/asan-defaults-wrap.o -DHIPSAN_WRAP
+  VERBATIM)
+add_custom_target(hipsan_asan_defaults ALL DEPENDS ${asan_defaults})

@@ -1,0 +1,172 @@
+#include "driver/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The word after one of these is no input file, whatever it looks like.
+static bool takes_value(const char *option) {
+  return IS_ANY(option, "-o", "-MF", "-MT", "-MQ", "-MJ", "-I", "-L", "-l",
+                "-D", "-U", "-B", "-F", "-T", "-u", "-z", "-e", "-include",
+                "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
+                "-isysroot", "-iprefix", "-iwithprefix", "-iwithprefixbefore",
+                "--sysroot", "-target", "-mllvm", "-rpath", "--param",
+                "--config", "-resource-dir", "--serialize-diagnostics",
+                "-dependency-file", "-ivfsoverlay", "-dumpdir") ||
+         after(option, "-X");
+}
+
+static bool names_nvidia_gpu(const char *word) {
+  const char *gpu =
+      after(word, "--offload-arch=") ?: after(word, "--cuda-gpu-arch=");
+  return gpu && after(gpu, "sm_");
+}
+
+static bool list_has(const char *list, const char *name) {
+  return strstr(concat(",", list, ",", NULL), concat(",", name, ",", NULL));
+}
+
+// Clang's own device ASan needs xnack+ and other libraries, so clang hears of
+// sanitizers for the host alone.
+static bool read_sanitizer(Request *request, const char *word, bool host,
+                           bool device) {
+  const char *on = after(word, "-fsanitize=");
+  const char *off = after(word, "-fno-sanitize=");
+  if (!on && !off)
+    return false;
+  if (list_has(on ?: off, "address") || (off && list_has(off, "all"))) {
+    request->check_host = host ? on != NULL : request->check_host;
+    request->check_device = device ? on != NULL : request->check_device;
+  } else if (on && !host) {
+    fail("'%s' is not available in device code; -fsanitize=address is", word);
+  }
+  if (host)
+    ADD(&request->arguments, "-Xarch_host", word);
+  return true;
+}
+
+static const char *gpu_language(const Request *request) {
+  return request->nvidia ? "cuda" : "hip";
+}
+
+// As hipcc does, this takes C++ and CUDA files for HIP, and C files for C.
+static const char *language_of(const Request *request, const char *path) {
+  const char *suffix = strrchr(path, '.') ?: "";
+  if (IS_ANY(suffix, ".hip", ".cu", ".cpp", ".cc", ".cxx", ".C"))
+    return gpu_language(request);
+  return strcmp(suffix, ".c") ? "none" : "c";
+}
+
+// `named` is the language of the last -x, or NULL.
+static void read_input(Request *request, const char *path, const char *named) {
+  const char *language = named ?: language_of(request, path);
+  if (strcmp(language, request->language))
+    ADD(&request->arguments, "-x", language);
+  request->language = language;
+  request->has_input = true;
+  request->has_gpu_source |= !strcmp(language, gpu_language(request));
+  ADD(&request->arguments, path);
+}
+
+static const char *read_language(Request *request, const char *language) {
+  request->names_language = true;
+  if (IS_ANY(language, "hip", "cuda", "cu"))
+    return gpu_language(request);
+  return strcmp(language, "none") ? language : NULL;
+}
+
+// Clang's spelling of an option of hipcc or nvcc.
+static const char *respell(const char *word) {
+  const char *value;
+  if ((value = after(word, "--amdgpu-target=") ?: after(word, "-arch=")))
+    return concat("--offload-arch=", value, NULL);
+  if (IS_ANY(word, "--genco", "-genco"))
+    return "--cuda-device-only";
+  if (IS_ANY(word, "-use_fast_math", "--use_fast_math"))
+    return "-DHIP_FAST_MATH";
+  if (IS_ANY(word, "-rdc=true", "-fcuda-rdc"))
+    return "-fgpu-rdc";
+  return word;
+}
+
+static void note_option(Request *request, const char *word) {
+  const char *value;
+  if ((value = after(word, "--rocm-path=")))
+    request->rocm = value;
+  else if ((value = after(word, "--cuda-path=")))
+    request->cuda = value;
+  else if ((value = after(word, "-fuse-ld=") ?: after(word, "--ld-path=")))
+    request->linker = value;
+  else if ((value = after(word, "-fsanitize-ignorelist=")
+                        ?: after(word, "-fsanitize-blacklist=")))
+    ADD(&request->ignore_lists, value);
+  else if (after(word, "--offload-arch=") || after(word, "--cuda-gpu-arch="))
+    request->names_gpu = true;
+  else if (after(word, "-O"))
+    request->names_level = true;
+  else if (IS_ANY(word, "-fgpu-rdc", "-fno-gpu-rdc"))
+    request->relocatable_device_code = !after(word, "-fno-");
+  else if (IS_ANY(word, "-mwavefrontsize64", "-mno-wavefrontsize64"))
+    request->wave64 = !after(word, "-mno-");
+  else if (IS_ANY(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
+                  "--precompile", "--cuda-device-only",
+                  "--offload-device-only"))
+    request->stops_before_link = true;
+  else if (IS_ANY(word, "-shared", "--shared"))
+    request->links_library = true;
+  else if (IS_ANY(word, "-r", "--emit-static-lib"))
+    request->links_object = true;
+}
+
+// Options that only hipsan-cc knows, or that it answers itself.
+static bool consume_option(Request *request, const char *word) {
+  const char *value;
+  if ((value = after(word, "--cudart=") ?: after(word, "-cudart="))) {
+    if (!IS_ANY(value, "static", "shared"))
+      fail("'%s' must name static or shared", word);
+    request->static_cudart = !strcmp(value, "static");
+    return true;
+  }
+  if (!strcmp(word, "-lcudart_static"))
+    return request->static_cudart = true;
+  return read_sanitizer(request, word, true, true);
+}
+
+static bool targets_nvidia(const char *const *arguments) {
+  for (; *arguments; arguments++) {
+    const char *word = respell(*arguments);
+    if (names_nvidia_gpu(word))
+      return true;
+    if (after(word, "--offload-arch=gfx"))
+      return false;
+  }
+  return IS_ANY(environment("HIP_PLATFORM") ?: "amd", "nvidia", "nvcc");
+}
+
+Request read_request(const char *const *arguments) {
+  Request request = {.language = "none", .nvidia = targets_nvidia(arguments)};
+  const char *language = NULL;
+  bool device_opted_out = false;
+  for (; *arguments; arguments++) {
+    const char *word = respell(*arguments), *next = arguments[1];
+    bool host = !strcmp(word, "-Xarch_host");
+    bool device = !strcmp(word, "-Xarch_device");
+    if (!next && (takes_value(word) || !strcmp(word, "-x")))
+      fail("'%s' needs a value", word);
+    if ((host || device) && read_sanitizer(&request, next, host, device)) {
+      arguments++;
+    } else if (takes_value(word)) {
+      ADD(&request.arguments, word, *++arguments);
+    } else if (after(word, "-x")) {
+      language = read_language(&request, word[2] ? word + 2 : *++arguments);
+    } else if (word[0] != '-' || !word[1]) {
+      read_input(&request, word, language);
+    } else if (IS_ANY(word, "-fgpu-sanitize", "-fno-gpu-sanitize")) {
+      device_opted_out = after(word, "-fno-");
+    } else if (!consume_option(&request, word)) {
+      note_option(&request, word);
+      ADD(&request.arguments, word);
+    }
+  }
+  request.check_device &= !device_opted_out;
+  return request;
+}
