@@ -1,0 +1,31 @@
+// Bounds as the device library passes them around.
+#ifndef HIPSAN_DEVICE_BOUNDS_H
+#define HIPSAN_DEVICE_BOUNDS_H
+
+#include "hipsan/abi.h"
+#include "target.h"
+
+typedef HipsanDeviceState GLOBAL Device;
+
+INLINE uint64_t size_of(HipsanBounds bounds) {
+  return hipsan_extent_size(bounds.extent);
+}
+
+INLINE HipsanOrigin origin_of(HipsanBounds bounds) {
+  return hipsan_extent_origin(bounds.extent);
+}
+
+INLINE bool holds(HipsanBounds bounds, uint64_t address, uint64_t bytes) {
+  uint64_t offset = address - bounds.base;
+  return offset <= size_of(bounds) && bytes <= size_of(bounds) - offset;
+}
+
+INLINE HipsanBounds no_object(void) { return (HipsanBounds){0, 0}; }
+
+INLINE HipsanBounds anywhere_near(uint64_t address) {
+  return (HipsanBounds){
+      address - HIPSAN_SIZE_MASK / 2,
+      hipsan_extent(HIPSAN_SIZE_MASK, HIPSAN_ORIGIN_UNCHECKED, 0)};
+}
+
+#endif
