@@ -27,3 +27,4 @@ foreach(part device-rtl lib/proof lib/instrument lib/runtime lib/cpu lib/driver 
     add_subdirectory(${part})
   endif()
 endforeach()
+include(cmake/Install.cmake)

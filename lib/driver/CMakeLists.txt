@@ -10,7 +10,7 @@ target_compile_definitions(hipsan_driver
 add_executable(hipsan-cc hipsan_cc.c)
 target_link_libraries(hipsan-cc PRIVATE hipsan_driver)
 
-add_executable(hipsan_tool hipsan.c run.c flags.c)
+add_executable(hipsan_tool hipsan.c run.c flags.c info.c)
 set_target_properties(hipsan_tool PROPERTIES OUTPUT_NAME hipsan)
 target_link_libraries(hipsan_tool PRIVATE hipsan_driver)
 

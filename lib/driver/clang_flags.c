@@ -52,6 +52,25 @@ static void add_plugin_option(Words *flags, const char *option) {
   ADD(flags, "-Xclang", "-mllvm", "-Xclang", option);
 }
 
+// Clang marks the functions to check, as no_sanitize and ignore lists direct,
+// only under its own ASan. The plugin takes the marks before that pass runs.
+static void add_function_marks(Words *flags, const Request *request) {
+  ADD(flags, "-Xarch_device",
+      "-Wp,-fsanitize=address,-mllvm,-asan-globals=0,-mllvm,"
+      "-asan-constructor-kind=none,-mllvm,-hipsan-honor-attributes");
+  for (size_t i = 0; i < request->ignore_lists.count; i++) {
+    const char *list = request->ignore_lists.items[i];
+    if (strchr(list, ','))
+      fail("clang cannot take an ignore list whose path has a comma: %s", list);
+    ADD(flags, "-Xarch_device",
+        concat("-Wp,-fsanitize-ignorelist=", list, NULL));
+  }
+  // Under ASan, clang's HIP headers would call ROCm's sanitizer library.
+  if (!request->nvidia)
+    ADD(flags, "-D__asan_malloc_impl(s,pc)=__ockl_dm_alloc(s)",
+        "-D__asan_free_impl(a,pc)=__ockl_dm_dealloc(a)");
+}
+
 void add_compile_flags(Words *flags, const Request *request,
                        const char *clang) {
   const char *plugin = require(find_plugin(clang));
@@ -67,7 +86,11 @@ void add_compile_flags(Words *flags, const Request *request,
   if (!request->check_device)
     return;
   add_plugin_option(flags, "-hipsan-checks");
-  ADD(flags, "-D__HIPSAN__=1", "-Xarch_host", "-fno-omit-frame-pointer");
+  add_function_marks(flags, request);
+  // Reports need lines and host stacks. The user's own flags come later and
+  // win.
+  ADD(flags, "-D__HIPSAN__=1", "-gline-tables-only", "-Xarch_host",
+      "-fno-omit-frame-pointer");
 }
 
 static void add_run_path(Words *flags, const char *directory) {

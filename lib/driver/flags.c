@@ -42,16 +42,23 @@ int flags_command(int argc, char **argv) {
   // The build that takes these flags names its own GPUs.
   request.names_gpu = true;
   Words flags = {0};
-  ADD(&flags, "--start-no-unused-arguments");
-  add_platform_flags(&flags, &request);
-  if (compile || !link)
+  if (compile || !link) {
+    ADD(&flags, "--start-no-unused-arguments");
+    add_platform_flags(&flags, &request);
     add_compile_flags(&flags, &request, clang);
-  add_list(&flags, request.arguments.items);
+    add_list(&flags, request.arguments.items);
+    ADD(&flags, "--end-no-unused-arguments");
+  } else {
+    // So spelled, g++ takes it too.
+    if (request.check_host)
+      ADD(&flags, "-fsanitize=address");
+    if (request.relocatable_device_code)
+      ADD(&flags, "-fgpu-rdc");
+  }
   if (link || !compile) {
     add_link_flags(&flags, &request, clang);
     add_platform_libraries(&flags, &request);
   }
-  ADD(&flags, "--end-no-unused-arguments");
   print_words(flags);
   return 0;
 }
