@@ -22,7 +22,7 @@ add_custom_command(OUTPUT ${checks_config}
   DEPENDS hipsan_tool hipsan_plugin cmake/WriteClangConfig.cmake VERBATIM)
 add_custom_target(hipsan_clang_config ALL DEPENDS ${checks_config})
 configure_file(cmake/hipsan.pc.in lib/pkgconfig/hipsan.pc @ONLY)
-configure_file(cmake/hipsan-config.cmake lib/cmake/hipsan/ COPYONLY)
+configure_file(cmake/hipsan-config.cmake lib/cmake/hipsan/hipsan-config.cmake COPYONLY)
 write_basic_package_version_file(lib/cmake/hipsan/hipsan-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 
