@@ -1,0 +1,22 @@
+// The vendor functions that libhipsan intercepts. Each is exported under its own
+// name and, for instrumented host code, behind HIPSAN_BOUND_PREFIX.
+
+HIPSAN_INTERCEPTED(__hipRegisterFatBinary)
+HIPSAN_INTERCEPTED(__hipRegisterFunction)
+HIPSAN_INTERCEPTED(__hipRegisterVar)
+HIPSAN_INTERCEPTED(__hipRegisterManagedVar)
+HIPSAN_INTERCEPTED(__hipUnregisterFatBinary)
+HIPSAN_INTERCEPTED(hipMalloc)
+HIPSAN_INTERCEPTED(hipFree)
+HIPSAN_INTERCEPTED(hipLaunchKernel)
+HIPSAN_INTERCEPTED(hipMemcpy)
+HIPSAN_INTERCEPTED(hipDeviceSynchronize)
+HIPSAN_INTERCEPTED(__cudaRegisterFatBinary)
+HIPSAN_INTERCEPTED(__cudaRegisterFunction)
+HIPSAN_INTERCEPTED(__cudaRegisterVar)
+HIPSAN_INTERCEPTED(__cudaUnregisterFatBinary)
+HIPSAN_INTERCEPTED(cudaMalloc)
+HIPSAN_INTERCEPTED(cudaFree)
+HIPSAN_INTERCEPTED(cudaLaunchKernel)
+HIPSAN_INTERCEPTED(cudaMemcpy)
+HIPSAN_INTERCEPTED(cudaDeviceSynchronize)
