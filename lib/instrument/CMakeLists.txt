@@ -10,3 +10,21 @@ set_target_properties(hipsan_plugin PROPERTIES
   PREFIX ""
   OUTPUT_NAME hipsan-llvm${LLVM_VERSION_MAJOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hipsan)
+
+# A compiler that links LLVM statically, as AMD's does, has only the objects
+# that it uses, which leaves out most of the C API. The plugin then carries them.
+function(hipsan_carry_c_api plugin)
+  set(directory ${CMAKE_CURRENT_BINARY_DIR}/llvm-c-api)
+  file(MAKE_DIRECTORY ${directory})
+  foreach(part Core/Core Core/DebugInfo Target/Target Analysis/Analysis
+               BitReader/BitReader BitWriter/BitWriter Linker/LinkModules)
+    cmake_path(GET part PARENT_PATH library)
+    cmake_path(GET part FILENAME name)
+    add_custom_command(OUTPUT ${directory}/${name}.cpp.o WORKING_DIRECTORY ${directory}
+      COMMAND ${CMAKE_AR} x $<TARGET_FILE:LLVM${library}> ${name}.cpp.o VERBATIM)
+    target_sources(${plugin} PRIVATE ${directory}/${name}.cpp.o)
+  endforeach()
+endfunction()
+if(NOT LLVM_LINK_LLVM_DYLIB)
+  hipsan_carry_c_api(hipsan_plugin)
+endif()
