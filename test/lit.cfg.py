@@ -64,6 +64,8 @@ if real_hip:
     features.add("real-hip")
 if (build / "lib/hipsan/cuda").exists():
     features.add("cuda")
+if (sources.parent / ".git").exists():
+    features.add("git-checkout")
 if not config.in_kit and "pack" not in parameters:
     features.add("compiler")
 

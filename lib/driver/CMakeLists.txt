@@ -27,3 +27,9 @@ add_custom_command(OUTPUT ${asan_defaults} DEPENDS asan_defaults.c
   COMMAND ${compile} -o ${private_directory}/asan-defaults-wrap.o -DHIPSAN_WRAP
   VERBATIM)
 add_custom_target(hipsan_asan_defaults ALL DEPENDS ${asan_defaults})
+
+add_library(hipsan_version_guard MODULE version_guard.c)
+target_compile_definitions(hipsan_version_guard PRIVATE HIPSAN_LLVM_MAJOR="${LLVM_VERSION_MAJOR}")
+set_target_properties(hipsan_version_guard PROPERTIES
+  PREFIX "" OUTPUT_NAME hipsan-llvm${LLVM_VERSION_MAJOR}-guard
+  LIBRARY_OUTPUT_DIRECTORY ${private_directory})

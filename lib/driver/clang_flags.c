@@ -140,12 +140,13 @@ void add_platform_libraries(Words *flags, const Request *request) {
     ADD(flags, "-L", directory);
     add_run_path(flags, directory);
   }
-  if (!request->nvidia)
-    ADD(flags, "-lamdhip64");
-  else if (request->static_cudart && !request->check_device)
+  // The runtime finds the vendor's functions in a shared library, which no
+  // checked object may name itself.
+  if (request->nvidia && request->static_cudart && !request->check_device)
     ADD(flags, "-lcudart_static", "-ldl", "-lrt", "-lpthread");
   else
-    ADD(flags, "-lcudart");
+    ADD(flags, "-Wl,--push-state,-Bdynamic,--no-as-needed",
+        request->nvidia ? "-lcudart" : "-lamdhip64", "-Wl,--pop-state");
   // For objects that were compiled with checks, where the link step's flags
   // do not say so. After the vendor's library, nothing else asks for it.
   if (!request->check_device && find_runtime().path)

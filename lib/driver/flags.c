@@ -18,6 +18,12 @@ static void print_words(Words words) {
   }
 }
 
+static void add_version_guard(Words *flags, const char *clang) {
+  char *plugin = xstrdup(require(find_plugin(clang)));
+  *strrchr(plugin, '.') = 0;
+  ADD(flags, "-Xclang", "-load", "-Xclang", concat(plugin, "-guard.so", NULL));
+}
+
 int flags_command(int argc, char **argv) {
   bool compile = false, link = false;
   const char *compiler = NULL;
@@ -45,6 +51,7 @@ int flags_command(int argc, char **argv) {
   if (compile || !link) {
     ADD(&flags, "--start-no-unused-arguments");
     add_platform_flags(&flags, &request);
+    add_version_guard(&flags, clang);
     add_compile_flags(&flags, &request, clang);
     add_list(&flags, request.arguments.items);
     ADD(&flags, "--end-no-unused-arguments");

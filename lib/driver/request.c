@@ -15,10 +15,8 @@ static bool takes_value(const char *option) {
          after(option, "-X");
 }
 
-static bool names_nvidia_gpu(const char *word) {
-  const char *gpu =
-      after(word, "--offload-arch=") ?: after(word, "--cuda-gpu-arch=");
-  return gpu && after(gpu, "sm_");
+static const char *gpus_named_by(const char *word) {
+  return after(word, "--offload-arch=") ?: after(word, "--cuda-gpu-arch=");
 }
 
 static bool list_has(const char *list, const char *name) {
@@ -99,7 +97,7 @@ static void note_option(Request *request, const char *word) {
   else if ((value = after(word, "-fsanitize-ignorelist=")
                         ?: after(word, "-fsanitize-blacklist=")))
     ADD(&request->ignore_lists, value);
-  else if (after(word, "--offload-arch=") || after(word, "--cuda-gpu-arch="))
+  else if (gpus_named_by(word))
     request->names_gpu = true;
   else if (after(word, "-O"))
     request->names_level = true;
@@ -132,14 +130,15 @@ static bool consume_option(Request *request, const char *word) {
 }
 
 static bool targets_nvidia(const char *const *arguments) {
+  bool amd = false, nvidia = false;
   for (; *arguments; arguments++) {
-    const char *word = respell(*arguments);
-    if (names_nvidia_gpu(word))
-      return true;
-    if (after(word, "--offload-arch=gfx"))
-      return false;
+    const char *gpus = gpus_named_by(respell(*arguments)) ?: "";
+    amd |= strstr(gpus, "gfx") != NULL;
+    nvidia |= strstr(gpus, "sm_") != NULL;
   }
-  return IS_ANY(environment("HIP_PLATFORM") ?: "amd", "nvidia", "nvcc");
+  if (amd && nvidia)
+    fail("one command cannot build for both AMD and NVIDIA GPUs");
+  return nvidia || (!amd && IS_ANY(environment("HIP_PLATFORM") ?: "amd", "nvidia", "nvcc"));
 }
 
 Request read_request(const char *const *arguments) {

@@ -23,7 +23,9 @@ class Whole(lit.formats.ShTest):
     def execute(self, test, lit_config):
         result = self.run(test, lit_config)
         if result.code == Test.UNSUPPORTED:
-            print(f"SKIPPED: {'/'.join(test.path_in_suite)}: {result.output}", flush=True)
+            # A directory's lit.local.cfg may set `unsupported` to its reason.
+            reason = test.config.unsupported or result.output
+            print(f"SKIPPED: {'/'.join(test.path_in_suite)}: {reason}", flush=True)
         return result
 
 

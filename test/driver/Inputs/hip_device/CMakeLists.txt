@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(hip_device CXX)
+find_package(hip REQUIRED)
+set_source_files_properties(../project/fill.cu PROPERTIES LANGUAGE CXX)
+add_library(fill SHARED ../project/fill.cu)
+target_link_libraries(fill PRIVATE hip::device)
+add_executable(app ../project/main.cpp)
+target_link_libraries(app fill)
