@@ -12,7 +12,7 @@ static const struct {
      "run with the runtime preloaded; --cpu needs no GPU", run_command},
     {"flags", "[--compile] [--link] [--compiler=CLANG] [FLAG...]",
      "print the flags for a plain clang++ or amdclang++", flags_command},
-    {"info", "", "show the toolchain, the devices and what is missing",
+    {"info", "[--rocm]", "show the toolchain, the devices and what is missing",
      info_command},
 };
 
@@ -22,9 +22,8 @@ static void print_usage(FILE *stream) {
         "app\n\nCommands:\n",
         stream);
   for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-    fprintf(stream, "  hipsan %s%s%s\n      %s\n", commands[i].name,
-            *commands[i].arguments ? " " : "", commands[i].arguments,
-            commands[i].purpose);
+    fprintf(stream, "  hipsan %s %s\n      %s\n", commands[i].name,
+            commands[i].arguments, commands[i].purpose);
   fputs("\nHIPSAN_OPTIONS=help=1 makes a checked program list its options.\n",
         stream);
 }

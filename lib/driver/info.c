@@ -70,8 +70,10 @@ static Part loadable(Part library) {
 }
 
 int info_command(int argc, char **argv) {
+  if (argc == 2 && IS_ANY(argv[1], "--rocm"))
+    return puts(require(find_rocm(NULL))) < 0;
   if (argc > 1)
-    fail("unexpected '%s'; usage: hipsan info", argv[1]);
+    fail("unexpected '%s'; usage: hipsan info [--rocm]", argv[1]);
   puts("hipsan " HIPSAN_VERSION);
   bool complete = show_compiler();
   complete &= show("runtime", find_runtime());

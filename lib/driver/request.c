@@ -138,7 +138,8 @@ static bool targets_nvidia(const char *const *arguments) {
   }
   if (amd && nvidia)
     fail("one command cannot build for both AMD and NVIDIA GPUs");
-  return nvidia || (!amd && IS_ANY(environment("HIP_PLATFORM") ?: "amd", "nvidia", "nvcc"));
+  return nvidia || (!amd && IS_ANY(environment("HIP_PLATFORM") ?: "amd",
+                                   "nvidia", "nvcc"));
 }
 
 Request read_request(const char *const *arguments) {

@@ -20,7 +20,8 @@ __attribute__((constructor)) static void check_compiler_version(void) {
   if (glob(pattern, 0, NULL, &found))
     return;
   const char *version = "";
-  for (size_t i = 0; i < found.gl_pathc && strcmp(version, HIPSAN_LLVM_MAJOR); i++)
+  for (size_t i = 0; i < found.gl_pathc && strcmp(version, HIPSAN_LLVM_MAJOR);
+       i++)
     version = strrchr(found.gl_pathv[i], '/') + 1;
   if (strcmp(version, HIPSAN_LLVM_MAJOR)) {
     fprintf(stderr,
