@@ -81,8 +81,11 @@ void add_compile_flags(Words *flags, const Request *request,
     ADD(flags, "-include", require(find_own("lib/hipsan/wavefront_size.h")));
   if (!request->nvidia && request->wave64)
     ADD(flags, "-D__HIPSAN_WAVE64__");
-  if (request->relocatable_device_code && !request->nvidia)
+  if (request->relocatable_device_code)
     add_plugin_option(flags, "-hipsan-defer");
+  // NVIDIA's linker would get machine code, where the plugin needs bitcode.
+  if (request->relocatable_device_code && request->nvidia)
+    ADD(flags, "--offload-new-driver", "-foffload-lto");
   if (!request->check_device)
     return;
   add_plugin_option(flags, "-hipsan-checks");
@@ -116,10 +119,19 @@ static void add_host_defaults(Words *flags, const char *linker) {
     ADD(flags, "-Xlinker", require(find_own("lib/hipsan/asan-defaults.o")));
 }
 
-void add_link_flags(Words *flags, const Request *request, const char *clang) {
-  if (request->relocatable_device_code && !request->nvidia)
+static void add_device_link_flags(Words *flags, const Request *request,
+                                  const char *plugin) {
+  if (request->nvidia)
+    ADD(flags, "--offload-link", "-Xoffload-linker",
+        concat("-mllvm=-load-pass-plugin=", plugin, NULL));
+  else
     ADD(flags, "--hip-link", "-Xoffload-linker",
-        concat("--load-pass-plugin=", require(find_plugin(clang)), NULL));
+        concat("--load-pass-plugin=", plugin, NULL));
+}
+
+void add_link_flags(Words *flags, const Request *request, const char *clang) {
+  if (request->relocatable_device_code)
+    add_device_link_flags(flags, request, require(find_plugin(clang)));
   if (request->links_object)
     return;
   if (request->check_device)

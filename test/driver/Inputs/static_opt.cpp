@@ -1,7 +1,9 @@
-// Runs the -O2 pipeline with a plugin, in a program that has only the parts of LLVM that it uses.
+// Links, optimizes and writes a module as clang does, with only the parts of LLVM that this takes.
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
@@ -13,14 +15,15 @@
 
 using namespace llvm;
 
-// usage: static-opt PLUGIN [OPTION...] <IN.ll >OUT.ll
+// usage: static-opt PLUGIN [OPTION...] <IN.ll >OUT.bc
 int main(int argc, char **argv) {
   PassPlugin Plugin = ExitOnError()(PassPlugin::Load(argv[1]));
   cl::ParseCommandLineOptions(argc - 1, argv + 1);
   LLVMContext Context;
   SMDiagnostic Problem;
-  auto M = parseIRFile("-", Problem, Context);
-  if (!M)
+  auto Input = parseIRFile("-", Problem, Context);
+  auto M = std::make_unique<Module>("linked", Context);
+  if (!Input || Linker::linkModules(*M, std::move(Input)))
     return 2;
 
   LoopAnalysisManager Loops;
@@ -35,6 +38,6 @@ int main(int argc, char **argv) {
   Builder.registerLoopAnalyses(Loops);
   Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
   Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(*M, Modules);
-  outs() << *M;
+  WriteBitcodeToFile(*M, outs());
   return verifyModule(*M, &errs());
 }
