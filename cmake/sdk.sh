@@ -52,10 +52,11 @@ replace_runtime_by_stub() {
   ln -s ../libamdhip64.so "$real"
 }
 
-# HIP's CMake package asks for two that only the real runtime needs, and CMake
+# HIP's CMake package asks for things that only the real runtime needs, and CMake
 # 3.25 looks for hip-lang in lib/cmake alone.
 complete_cmake_packages() {
   local package multiarch
+  mkdir "$1/bin"
   for package in amd_comgr hsa-runtime64; do
     mkdir -p "$1/lib/cmake/$package"
     : >"$1/lib/cmake/$package/$package-config.cmake"
