@@ -5,13 +5,14 @@
 
 // The word after one of these is no input file, whatever it looks like.
 static bool takes_value(const char *option) {
-  return IS_ANY(option, "-o", "-MF", "-MT", "-MQ", "-MJ", "-I", "-L", "-l",
-                "-D", "-U", "-B", "-F", "-T", "-u", "-z", "-e", "-include",
-                "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
-                "-isysroot", "-iprefix", "-iwithprefix", "-iwithprefixbefore",
-                "--sysroot", "-target", "-mllvm", "-rpath", "--param",
-                "--config", "-resource-dir", "--serialize-diagnostics",
-                "-dependency-file", "-ivfsoverlay", "-dumpdir") ||
+  return IS_ANY(option, "-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "-I", "-L",
+                "-l", "-D", "-U", "-B", "-F", "-T", "-u", "-z", "-e",
+                "-include", "-include-pch", "-imacros", "-isystem", "-iquote",
+                "-idirafter", "-isysroot", "-iprefix", "-iwithprefix",
+                "-iwithprefixbefore", "--sysroot", "-target", "-mllvm",
+                "-rpath", "--param", "--config", "-resource-dir",
+                "--serialize-diagnostics", "-dependency-file", "-ivfsoverlay",
+                "-dumpdir") ||
          after(option, "-X");
 }
 
@@ -150,14 +151,14 @@ Request read_request(const char *const *arguments) {
     const char *word = respell(*arguments), *next = arguments[1];
     bool host = !strcmp(word, "-Xarch_host");
     bool device = !strcmp(word, "-Xarch_device");
-    if (!next && (takes_value(word) || !strcmp(word, "-x")))
+    if (!next && takes_value(word))
       fail("'%s' needs a value", word);
     if ((host || device) && read_sanitizer(&request, next, host, device)) {
       arguments++;
-    } else if (takes_value(word)) {
-      ADD(&request.arguments, word, *++arguments);
     } else if (after(word, "-x")) {
       language = read_language(&request, word[2] ? word + 2 : *++arguments);
+    } else if (takes_value(word)) {
+      ADD(&request.arguments, word, *++arguments);
     } else if (word[0] != '-' || !word[1]) {
       read_input(&request, word, language);
     } else if (IS_ANY(word, "-fgpu-sanitize", "-fno-gpu-sanitize")) {

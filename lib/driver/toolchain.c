@@ -59,6 +59,8 @@ Part find_clang(const char *chosen) {
                    ", or name another clang++ in HIPSAN_CLANG"};
 }
 
+static int number(const char *text) { return strtol(text, NULL, 10); }
+
 // Starting clang takes as long as a small compile, so its resource directory
 // answers for the usual version.
 static int llvm_major(const char *clang) {
@@ -66,11 +68,11 @@ static int llvm_major(const char *clang) {
   if (program &&
       existing(dirname(program), "../lib/clang/" HIPSAN_LLVM_MAJOR) &&
       !strcmp(clang, HIPSAN_CLANG))
-    return atoi(HIPSAN_LLVM_MAJOR);
+    return number(HIPSAN_LLVM_MAJOR);
   const char *banner =
       first_output_line((const char *[]){clang, "--version", 0});
   const char *version = banner ? strstr(banner, "clang version ") : NULL;
-  return version ? atoi(after(version, "clang version ")) : 0;
+  return version ? number(after(version, "clang version ")) : 0;
 }
 
 Part find_plugin(const char *clang) {
@@ -142,7 +144,7 @@ Words amd_gpus(void) {
     if (!properties)
       continue;
     for (char line[128]; fgets(line, sizeof line, properties);) {
-      int version = atoi(after(line, "gfx_target_version ") ?: "0");
+      int version = number(after(line, "gfx_target_version ") ?: "0");
       if (!version)
         continue;
       const char *name = xasprintf("gfx%d%x%x", version / 10000,

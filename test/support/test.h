@@ -9,12 +9,12 @@
 #include <cstring>
 
 // Status 3 tells a failed test from a report, which exits with 1.
-#define EXPECT(condition)                                                      \
-  do {                                                                         \
-    if (!(condition)) {                                                        \
-      fprintf(stderr, "%s:%d: FAILED: %s\n", __FILE__, __LINE__, #condition);  \
-      _Exit(3);                                                                \
-    }                                                                          \
+#define EXPECT(condition)                                                     \
+  do {                                                                        \
+    if (!(condition)) {                                                       \
+      fprintf(stderr, "%s:%d: FAILED: %s\n", __FILE__, __LINE__, #condition); \
+      _Exit(3);                                                               \
+    }                                                                         \
   } while (0)
 
 #define OK(call) EXPECT((call) == hipSuccess)

@@ -13,6 +13,6 @@ int main(int argc, char **) {
   int *values;
   if (cudaMalloc(&values, 16 * sizeof(int)))
     return 3;
-  fill<<<1, argc > 1 ? 17 : 16>>>(values);
+  fill<<<1, 15 + argc>>>(values);
   return cudaDeviceSynchronize() ? 3 : 0;
 }
