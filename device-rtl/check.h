@@ -16,8 +16,9 @@ INLINE bool is_firm(Device *device, HipsanBounds bounds) {
 
 // The bounds that count for an access outside `bounds`: those of the object
 // that it may reach instead, or else `bounds` again.
-INLINE HipsanBounds reconsider(Device *device, uint64_t serial, uint64_t address,
-                               uint64_t bytes, HipsanBounds bounds) {
+INLINE HipsanBounds reconsider(Device *device, uint64_t serial,
+                               uint64_t address, uint64_t bytes,
+                               HipsanBounds bounds) {
   if (origin_of(bounds) == HIPSAN_ORIGIN_UNCHECKED)
     return anywhere_near(address);
   if (origin_of(bounds) == HIPSAN_ORIGIN_HEAP) {
@@ -53,7 +54,8 @@ COLD bool __hipsan_check(uint64_t device_address, uint64_t key, uint32_t shape,
   if (!bytes)
     return true;
   if (!holds(bounds, address, bytes))
-    bounds = reconsider(device, key >> HIPSAN_SITE_BITS, address, bytes, bounds);
+    bounds =
+        reconsider(device, key >> HIPSAN_SITE_BITS, address, bytes, bounds);
 
   // Where a variable lies is the compiler's choice, so only offsets count.
   uint64_t place = origin_of(bounds) == HIPSAN_ORIGIN_VARIABLE

@@ -43,7 +43,8 @@ INLINE HeapBlock *find_heap_block(Heap *heap, uint64_t address) {
 #pragma nounroll
     for (unsigned i = 0; i < 2 * HEAP_BUCKET_BLOCKS; ++i) {
       uint64_t cell = (address >> level) - i / HEAP_BUCKET_BLOCKS;
-      HeapBlock *block = heap_bucket(heap, level, cell) + i % HEAP_BUCKET_BLOCKS;
+      HeapBlock *block =
+          heap_bucket(heap, level, cell) + i % HEAP_BUCKET_BLOCKS;
       uint64_t offset = address - FRESH(block->base);
       uint64_t extent = FRESH(block->extent);
       if (extent && (!offset || offset < hipsan_extent_size(extent)))
@@ -55,9 +56,9 @@ INLINE HeapBlock *find_heap_block(Heap *heap, uint64_t address) {
 
 INLINE HipsanBounds heap_block_bounds(HeapBlock *block) {
   uint64_t extent = FRESH(block->extent);
-  return (HipsanBounds){FRESH(block->base),
-                        extent & HIPSAN_FREED ? extent & ~HIPSAN_SIZE_MASK
-                                              : extent};
+  return (HipsanBounds){FRESH(block->base), extent & HIPSAN_FREED
+                                                ? extent & ~HIPSAN_SIZE_MASK
+                                                : extent};
 }
 
 #endif

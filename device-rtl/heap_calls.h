@@ -20,7 +20,8 @@ static void release_block(Heap *heap, HeapBlock *block) {
   __hipsan_real_free((void *)base);
 }
 
-static void replace_in_quarantine(Heap *heap, uint64_t index, HeapBlock *block) {
+static void replace_in_quarantine(Heap *heap, uint64_t index,
+                                  HeapBlock *block) {
   uint64_t GLOBAL *place = &heap->quarantine[index % HEAP_QUARANTINE_BLOCKS];
   if (block || FRESH(*place))
     release_block(heap, (HeapBlock *)EXCHANGE(place, (uint64_t)block));
@@ -30,7 +31,8 @@ static void replace_in_quarantine(Heap *heap, uint64_t index, HeapBlock *block) 
 static void shrink_quarantine(Heap *heap, uint64_t bytes) {
   uint64_t oldest = FRESH(heap->next_in_quarantine);
   for (unsigned i = 0;
-       i < HEAP_QUARANTINE_BLOCKS && FRESH(heap->quarantined_bytes) > bytes; ++i)
+       i < HEAP_QUARANTINE_BLOCKS && FRESH(heap->quarantined_bytes) > bytes;
+       ++i)
     replace_in_quarantine(heap, oldest + i, 0);
 }
 

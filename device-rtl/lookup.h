@@ -47,7 +47,8 @@ BoundsPair __hipsan_look_up(uint64_t shadow, uint64_t device, uint64_t serial,
     cell = *(HipsanShadowCell UNCHANGING *)hipsan_child_cell(cell, pointer);
   while (cell & HIPSAN_CELL_IS_TABLE);
   if (LIKELY(cell)) {
-    HipsanShadowObject UNCHANGING *object = (HipsanShadowObject UNCHANGING *)cell;
+    HipsanShadowObject UNCHANGING *object =
+        (HipsanShadowObject UNCHANGING *)cell;
     HipsanBounds bounds = {object->base, object->extent};
     uint64_t freed_at = object->freed_at, born_at = object->born_at;
     // No short circuit, so that the loads go out together.

@@ -14,11 +14,13 @@ INLINE HipsanBounds find_object(Device *device, uint64_t serial,
   HipsanShadowCell cell = FRESH(device->shadow);
 #pragma nounroll
   while (cell & HIPSAN_CELL_IS_TABLE)
-    cell = *(volatile HipsanShadowCell GLOBAL *)hipsan_child_cell(cell, address);
+    cell =
+        *(volatile HipsanShadowCell GLOBAL *)hipsan_child_cell(cell, address);
   if (!cell)
     return no_object();
 
-  volatile HipsanShadowObject GLOBAL *object = (HipsanShadowObject GLOBAL *)cell;
+  volatile HipsanShadowObject GLOBAL *object =
+      (HipsanShadowObject GLOBAL *)cell;
   HipsanBounds bounds = {object->base, object->extent};
   if (address - bounds.base >= size_of(bounds) + object->redzone_bytes)
     return no_object();

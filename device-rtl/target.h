@@ -31,7 +31,9 @@ INLINE bool is_on_chip(uint64_t address) {
   return __builtin_amdgcn_is_shared(flat) || __builtin_amdgcn_is_private(flat);
 }
 
-INLINE void publish_writes(void) { __builtin_amdgcn_fence(__ATOMIC_RELEASE, ""); }
+INLINE void publish_writes(void) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+}
 
 #else
 

@@ -30,8 +30,10 @@ void __hipsan_pool_destroy(const void *base);
 
 // Uses an argument without evaluating it.
 #define HIPSAN_UNUSED(argument) ((void)(0 && (argument)))
-#define hipsan_pool_create(base, bytes) (HIPSAN_UNUSED(base), HIPSAN_UNUSED(bytes))
-#define hipsan_pool_alloc(piece, bytes) (HIPSAN_UNUSED(piece), HIPSAN_UNUSED(bytes))
+#define hipsan_pool_create(base, bytes)                                        \
+  (HIPSAN_UNUSED(base), HIPSAN_UNUSED(bytes))
+#define hipsan_pool_alloc(piece, bytes)                                        \
+  (HIPSAN_UNUSED(piece), HIPSAN_UNUSED(bytes))
 #define hipsan_pool_free(piece) HIPSAN_UNUSED(piece)
 #define hipsan_pool_destroy(base) HIPSAN_UNUSED(base)
 

@@ -1,6 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c bridge/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.c describe/*.c bridge/*.cpp)
 add_library(hipsan_plugin MODULE ${sources})
 target_include_directories(hipsan_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+set(device_rtl ${PROJECT_BINARY_DIR}/device-rtl)
+add_dependencies(hipsan_plugin hipsan_device_rtl)
+set_source_files_properties(library.c PROPERTIES
+  COMPILE_DEFINITIONS HIPSAN_DEVICE_RTL_DIR="${device_rtl}"
+  OBJECT_DEPENDS "${device_rtl}/amdgcn.bc;${device_rtl}/nvptx64.bc")
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(hipsan_plugin PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()

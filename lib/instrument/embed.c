@@ -6,7 +6,7 @@
 #include <string.h>
 
 static void append(char **text, const char *more) {
-  memcpy(arraddnptr(*text, strlen(more)), more, strlen(more));
+  append_text(text, more, strlen(more));
 }
 
 // Assembly, because a global's section would be loaded onto the GPU.

@@ -9,6 +9,11 @@ bool set_insert(PointerSet **set, void *item) {
   return true;
 }
 
+void append_text(char **array, const char *text, size_t length) {
+  if (length)
+    memcpy(arraddnptr(*array, length), text, length);
+}
+
 static Value first_instruction_from(Block block) {
   for (; block; block = LLVMGetNextBasicBlock(block))
     if (LLVMGetFirstInstruction(block))
@@ -31,7 +36,8 @@ Value place_after(Value definition) {
   Value place = LLVMIsAArgument(definition)
                     ? first_instruction(LLVMGetParamParent(definition))
                     : LLVMGetNextInstruction(definition);
-  bool skip_allocas = LLVMIsAArgument(definition) || LLVMIsAAllocaInst(definition);
+  bool skip_allocas =
+      LLVMIsAArgument(definition) || LLVMIsAAllocaInst(definition);
   while (LLVMIsAPHINode(place) || (skip_allocas && LLVMIsAAllocaInst(place)))
     place = LLVMGetNextInstruction(place);
   return place;
@@ -43,6 +49,10 @@ Value function_of(Value instruction) {
 
 LLVMModuleRef module_of(Value instruction) {
   return LLVMGetGlobalParent(function_of(instruction));
+}
+
+LLVMTargetDataRef layout_of(Value function) {
+  return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
 }
 
 Block *predecessors(Block block) {
@@ -98,7 +108,7 @@ unsigned integer_bits(Value value) {
              : 0;
 }
 
-static LLVMContextRef context_of(Value value) {
+LLVMContextRef context_of(Value value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
 }
 
@@ -130,8 +140,9 @@ Value int_constant(Value context, unsigned bits, uint64_t number) {
 }
 
 Value build_call(Builder builder, Value function, Value *arguments) {
-  Value call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(function),
-                              function, arguments, LLVMCountParams(function), "");
+  Value call =
+      LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function,
+                     arguments, LLVMCountParams(function), "");
   LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
   return call;
 }
@@ -168,13 +179,36 @@ void set_tag(Value value, const char *tag, LLVMMetadataRef node) {
 }
 
 void add_tag(Value value, const char *tag) {
-  set_tag(value, tag, LLVMMDNodeInContext2(context_of(value), NULL, 0));
+  set_tag(value, tag, make_node(value, NULL, 0));
 }
 
 Value get_tag(Value instruction, const char *tag) {
   return LLVMHasMetadata(instruction)
              ? LLVMGetMetadata(instruction, tag_kind(instruction, tag))
              : NULL;
+}
+
+LLVMMetadataRef number_field(Value context, uint64_t number) {
+  return LLVMValueAsMetadata(int_constant(context, 64, number));
+}
+
+LLVMMetadataRef text_field(Value context, const char *text) {
+  return LLVMMDStringInContext2(context_of(context), text, strlen(text));
+}
+
+LLVMMetadataRef make_node(Value context, LLVMMetadataRef *fields,
+                          size_t count) {
+  return LLVMMDNodeInContext2(context_of(context), fields, count);
+}
+
+uint64_t field_number(Value node, int field) {
+  return LLVMConstIntGetZExtValue(LLVMGetOperand(node, field));
+}
+
+const char *field_text(Value node, int field) {
+  unsigned length;
+  const char *text = LLVMGetMDString(LLVMGetOperand(node, field), &length);
+  return length ? text : "";
 }
 
 void set_module_mark(LLVMModuleRef module, const char *mark) {

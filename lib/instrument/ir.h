@@ -16,7 +16,7 @@ typedef LLVMBuilderRef Builder;
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 #define FOR_EACH(item, array)                                                  \
-  for (__typeof__(array)(item) = (array);                                      \
+  for (__typeof__(*(array)) *(item) = (array);                                 \
        (item) && (item) < (array) + arrlen(array); ++(item))
 #define FOR_EACH_FUNCTION(function, module)                                    \
   for (Value function = LLVMGetFirstFunction(module); function;                \
@@ -44,12 +44,17 @@ typedef struct {
 // Returns whether the item is new.
 bool set_insert(PointerSet **set, void *item);
 
+// Appends to an array of characters, without a NUL.
+void append_text(char **array, const char *text, size_t length);
+
+LLVMContextRef context_of(Value value);
 Value first_instruction(Value function);
 Value next_instruction(Value instruction);
 // The first place after an argument's or instruction's definition.
 Value place_after(Value definition);
 Value function_of(Value instruction);
 LLVMModuleRef module_of(Value instruction);
+LLVMTargetDataRef layout_of(Value function);
 Block *predecessors(Block block);
 // Of an instruction or a constant expression, otherwise 0.
 LLVMOpcode opcode_of(Value value);
@@ -82,6 +87,12 @@ void delete_function(Value function);
 void set_tag(Value value, const char *tag, LLVMMetadataRef node);
 void add_tag(Value value, const char *tag);
 Value get_tag(Value instruction, const char *tag);
+// Nodes of numbers and texts, for tags.
+LLVMMetadataRef number_field(Value context, uint64_t number);
+LLVMMetadataRef text_field(Value context, const char *text);
+LLVMMetadataRef make_node(Value context, LLVMMetadataRef *fields, size_t count);
+uint64_t field_number(Value node, int field);
+const char *field_text(Value node, int field);
 void set_module_mark(LLVMModuleRef module, const char *mark);
 bool has_module_mark(LLVMModuleRef module, const char *mark);
 

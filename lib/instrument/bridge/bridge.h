@@ -20,6 +20,7 @@ bool stage_after_inlining(LLVMValueRef function);
 bool stage_peephole(LLVMValueRef function);
 void stage_before_unrolling(LLVMModuleRef module);
 void stage_last(LLVMModuleRef module);
+void stage_link(LLVMModuleRef module);
 
 // Runs a textual pipeline of function passes.
 void bridge_run_passes(LLVMValueRef function, const char *pipeline);
@@ -34,7 +35,6 @@ bool bridge_is_reachable(LLVMBasicBlockRef block);
 LLVMBasicBlockRef bridge_loop_of(LLVMBasicBlockRef block);
 LLVMBasicBlockRef bridge_parent_loop(LLVMBasicBlockRef header);
 bool bridge_loop_contains(LLVMBasicBlockRef header, LLVMBasicBlockRef block);
-uint64_t bridge_unsigned_max(LLVMValueRef integer);
 bool bridge_may_clobber(LLVMValueRef writer, LLVMValueRef load);
 
 bool bridge_may_read(LLVMValueRef instruction);

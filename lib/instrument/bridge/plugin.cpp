@@ -3,7 +3,6 @@
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -33,7 +32,8 @@ struct ModuleStage : PassInfoMixin<ModuleStage> {
   void (*Stage)(LLVMModuleRef);
   explicit ModuleStage(void (*Stage)(LLVMModuleRef)) : Stage(Stage) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    Analyses = &AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    Analyses =
+        &AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     Stage(wrap(&M));
     return PreservedAnalyses::none();
   }
@@ -71,12 +71,9 @@ void registerStages(PassBuilder &PB) {
   PB.registerPeepholeEPCallback([](FunctionPassManager &PM, auto) {
     PM.addPass(FunctionStage(stage_peephole));
   });
-  if (Defer)
-    return;
   PB.registerOptimizerEarlyEPCallback(Add(stage_before_unrolling));
   PB.registerOptimizerLastEPCallback(Add(stage_last));
-  PB.registerFullLinkTimeOptimizationLastEPCallback(Add(stage_before_unrolling));
-  PB.registerFullLinkTimeOptimizationLastEPCallback(Add(stage_last));
+  PB.registerFullLinkTimeOptimizationLastEPCallback(Add(stage_link));
 }
 
 template <class Analysis> auto &analysis(BasicBlock *Block) {
@@ -87,7 +84,9 @@ Loop *loopOf(LLVMBasicBlockRef Block) {
   return analysis<LoopAnalysis>(unwrap(Block)).getLoopFor(unwrap(Block));
 }
 
-LLVMBasicBlockRef headerOf(Loop *L) { return L ? wrap(L->getHeader()) : nullptr; }
+LLVMBasicBlockRef headerOf(Loop *L) {
+  return L ? wrap(L->getHeader()) : nullptr;
+}
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) PassPluginLibraryInfo
@@ -139,14 +138,9 @@ bool bridge_loop_contains(LLVMBasicBlockRef Header, LLVMBasicBlockRef Block) {
   return loopOf(Header)->contains(unwrap(Block));
 }
 
-uint64_t bridge_unsigned_max(LLVMValueRef Integer) {
-  auto *I = unwrap<Instruction>(Integer);
-  auto &Evolution = analysis<ScalarEvolutionAnalysis>(I->getParent());
-  return Evolution.getUnsignedRangeMax(Evolution.getSCEV(I)).getLimitedValue();
-}
-
 bool bridge_may_clobber(LLVMValueRef Writer, LLVMValueRef Load) {
   auto *I = unwrap<Instruction>(Writer);
-  return isModSet(analysis<AAManager>(I->getParent())
-                      .getModRefInfo(I, MemoryLocation::get(unwrap<LoadInst>(Load))));
+  return isModSet(
+      analysis<AAManager>(I->getParent())
+          .getModRefInfo(I, MemoryLocation::get(unwrap<LoadInst>(Load))));
 }

@@ -1,0 +1,14 @@
+// Puts the checks into one function.
+#ifndef HIPSAN_INSTRUMENT_CHECKS_H
+#define HIPSAN_INSTRUMENT_CHECKS_H
+
+#include "batches.h"
+
+// Must precede the emission of any other code, which needs no checks.
+MemoryOp *collect_memory_ops(Frame *frame);
+// Frees `ops`.
+void add_checks(Frame *frame, MemoryOp *ops);
+Value build_error_key(Frame *frame, Builder builder, Value instruction,
+                      HipsanAccess kind);
+
+#endif

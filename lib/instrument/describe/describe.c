@@ -1,0 +1,2 @@
+#include "describe.h"
+void describe_kernel(Kernel *kernel) { (void)kernel; }

@@ -1,0 +1,256 @@
+#include "instrument.h"
+
+#include "calls.h"
+#include "checks.h"
+#include "copies.h"
+#include "library.h"
+#include "lookups.h"
+#include "origins.h"
+#include "places.h"
+#include "target.h"
+
+#include <string.h>
+
+// Folds the tests that are constant, and lifts their invariant parts.
+#define CLEAN_UP                                                               \
+  "sroa<preserve-cfg>,early-cse,instcombine<no-verify-fixpoint>,"              \
+  "correlated-propagation,simplifycfg,loop-mssa(licm),adce"
+
+bool remove_narrowing(Value function) {
+  bool changed = false;
+  FOR_EACH_INSTRUCTION(call, function) {
+    if (strcmp(callee_name(call), NARROW_FUNCTION) != 0)
+      continue;
+    LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
+    LLVMInstructionEraseFromParent(call);
+    changed = true;
+  }
+  return changed;
+}
+
+// A marker of our own, which nothing moves or replaces.
+static Value end_prologue(Value function) {
+  Value place = first_instruction(function);
+  while (LLVMIsAAllocaInst(place))
+    place = LLVMGetNextInstruction(place);
+  Builder builder = builder_before(place);
+  Value marker = LLVMBuildFreeze(builder, int_constant(place, 1, false), "");
+  LLVMDisposeBuilder(builder);
+  return marker;
+}
+
+static void instrument_function(Frame *frame) {
+  MemoryOp *ops = collect_memory_ops(frame);
+  frame->prologue_end = end_prologue(frame->function);
+  if (frame->kernel)
+    for (unsigned i = 0; i < LAUNCH_FIELDS; ++i)
+      frame->launch[i] = load_launch_word(frame, i);
+  else
+    read_twin_parameters(frame);
+  find_stored_variables(frame);
+  redirect_calls(frame);
+  if (!frame->kernel)
+    return_bounds(frame);
+  add_checks(frame, ops);
+  inline_lookups(frame);
+  remove_narrowing(frame->function);
+  hmfree(frame->bounds);
+  hmfree(frame->root_offsets);
+  arrfree(frame->stored_variables);
+  arrfree(frame->lookups);
+}
+
+static Value add_kernel(const Kernel *kernel, HipsanCopy copy,
+                        Type *parameters) {
+  Value original = kernel->original;
+  Type type = LLVMFunctionType(LLVMVoidTypeInContext(context_of(original)),
+                               parameters, arrlen(parameters), false);
+  Value function = add_relative(original, hipsan_copy_suffix(copy), type);
+  LLVMSetFunctionCallConv(function, LLVMGetFunctionCallConv(original));
+  LLVMSetVisibility(function, LLVMGetVisibility(original));
+  bridge_copy_kernel_marks(function, original);
+  return function;
+}
+
+static Value add_empty_copy(const Kernel *kernel, HipsanCopy copy) {
+  Type *parameters = NULL;
+  for (unsigned i = 0; i < LLVMCountParams(kernel->original); ++i)
+    arrput(parameters, LLVMTypeOf(LLVMGetParam(kernel->original, i)));
+  bool amd = is_amdgcn(LLVMGetGlobalParent(kernel->original));
+  arrput(parameters,
+         LLVMPointerTypeInContext(context_of(kernel->original),
+                                  amd ? SPACE_CONSTANT : SPACE_FLAT));
+  Value function = add_kernel(kernel, copy, parameters);
+  arrfree(parameters);
+  return function;
+}
+
+static void add_stub(const Kernel *kernel, HipsanCopy copy) {
+  Value stub = add_kernel(kernel, copy, NULL);
+  LLVMAttributeRef *attributes = NULL;
+  arrsetlen(attributes, LLVMGetAttributeCountAtIndex(
+                            kernel->original, LLVMAttributeFunctionIndex));
+  LLVMGetAttributesAtIndex(kernel->original, LLVMAttributeFunctionIndex,
+                           attributes);
+  FOR_EACH(attribute, attributes)
+    if (LLVMIsStringAttribute(*attribute))
+      LLVMAddAttributeAtIndex(stub, LLVMAttributeFunctionIndex, *attribute);
+  arrfree(attributes);
+  Builder builder = LLVMCreateBuilderInContext(context_of(stub));
+  LLVMPositionBuilderAtEnd(
+      builder, LLVMAppendBasicBlockInContext(context_of(stub), stub, ""));
+  LLVMBuildRetVoid(builder);
+  LLVMDisposeBuilder(builder);
+}
+
+// Its size is known only once all copies have claimed their slots.
+static void declare_launch_info(const Kernel *kernel, Value copy) {
+  LLVMContextRef context = context_of(copy);
+  const char *passing =
+      is_amdgcn(LLVMGetGlobalParent(copy)) ? "byref" : "byval";
+  Type type = LLVMArrayType2(int_type(copy, 64),
+                             LAUNCH_FIELDS + 2 * arrlen(kernel->slots));
+  unsigned index = LLVMCountParams(copy);
+  LLVMAddAttributeAtIndex(
+      copy, index,
+      LLVMCreateTypeAttribute(
+          context, LLVMGetEnumAttributeKindForName(passing, 5), type));
+  LLVMAddAttributeAtIndex(
+      copy, index,
+      LLVMCreateEnumAttribute(context,
+                              LLVMGetEnumAttributeKindForName("align", 5), 8));
+  // The name goes into the code object's metadata.
+  bool discarding = LLVMContextShouldDiscardValueNames(context);
+  LLVMContextSetDiscardValueNames(context, false);
+  LLVMSetValueName2(LLVMGetLastParam(copy), "__asan_launch",
+                    strlen("__asan_launch"));
+  LLVMContextSetDiscardValueNames(context, discarding);
+}
+
+typedef struct {
+  Value functions[HIPSAN_COPY_COUNT];
+  uint32_t flags;
+  bool calls_twins;
+} Copies;
+
+static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
+                             HipsanCopy copy, Copies *copies) {
+  Frame frame = {.instrumenter = instrumenter,
+                 .function = add_empty_copy(kernel, copy),
+                 .original = kernel->original,
+                 .kernel = kernel,
+                 .lean = copy == HIPSAN_COPY_LEAN};
+  fill_copy(instrumenter, frame.function, kernel->original, frame.lean);
+  instrument_function(&frame);
+  copies->functions[copy] = frame.function;
+  copies->flags |= frame.flags;
+  copies->calls_twins |= frame.calls_twins;
+}
+
+static void instrument_twins(Instrumenter *instrumenter) {
+  for (ptrdiff_t i = 0; i < arrlen(instrumenter->twins); ++i) {
+    Twin twin = instrumenter->twins[i];
+    Frame frame = {.instrumenter = instrumenter,
+                   .function = twin.twin,
+                   .original = twin.original};
+    fill_twin(instrumenter, twin);
+    instrument_function(&frame);
+    instrumenter->twin_flags |= frame.flags;
+  }
+}
+
+static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,
+                          Copies *copies) {
+  for (HipsanCopy copy = 0; copy < HIPSAN_COPY_COUNT; ++copy) {
+    if (copies->functions[copy]) {
+      declare_launch_info(kernel, copies->functions[copy]);
+      bridge_run_passes(copies->functions[copy], CLEAN_UP);
+    }
+  }
+  // AMD's back end already keeps a kernel within its largest block's registers.
+  bool nvidia = is_nvptx(instrumenter->module);
+  if (nvidia && kernel->has_room &&
+      !bridge_nvptx_has_launch_bounds(kernel->original)) {
+    Value compact = add_empty_copy(kernel, HIPSAN_COPY_COMPACT);
+    bridge_clone_into(compact, copies->functions[HIPSAN_COPY_CHECKED]);
+    bridge_nvptx_set_launch_bounds(compact, 1024);
+    copies->functions[HIPSAN_COPY_COMPACT] = compact;
+  }
+  for (HipsanCopy copy = 0;
+       copy < (nvidia ? HIPSAN_COPY_COUNT : HIPSAN_COPY_COMPACT); ++copy)
+    if (!copies->functions[copy])
+      add_stub(kernel, copy);
+}
+
+static void add_kernel_entry(Instrumenter *instrumenter, const Kernel *kernel,
+                             const Copies *copies) {
+  TableBuilder *table = &instrumenter->table;
+  HipsanKernelEntry entry = {
+      .name = table_string(table, name_of(kernel->original)),
+      .flags = copies->flags |
+               (copies->calls_twins ? instrumenter->twin_flags : 0) |
+               (kernel->has_room ? 0 : HIPSAN_KERNEL_NO_ROOM),
+      .argument_bytes = kernel->argument_bytes,
+      .launch_info_offset = kernel->launch_info_offset};
+  for (HipsanCopy copy = 0; copy < HIPSAN_COPY_COUNT; ++copy)
+    entry.copies |= copies->functions[copy] ? 1u << copy : 0;
+#define APPEND(name)                                                           \
+  entry.name = (HipsanSpan){arrlen(table->name), arrlen(kernel->name)};        \
+  FOR_EACH(item, kernel->name)                                                 \
+  arrput(table->name, *item)
+  APPEND(arguments);
+  APPEND(slots);
+  APPEND(proof_words);
+#undef APPEND
+  arrput(table->kernels, entry);
+}
+
+static void tell_unchecked(Instrumenter *instrumenter) {
+  ptrdiff_t count = hmlen(instrumenter->unchecked_places);
+  if (count)
+    warn_at(instrumenter->module, instrumenter->first_unchecked_place,
+            "%td memory access%s in inline assembly, intrinsics or external "
+            "functions cannot be checked%s",
+            count, count > 1 ? "es" : "",
+            count > 1 ? "; this is the first" : "");
+  hmfree(instrumenter->unchecked_places);
+}
+
+void instrument_module(LLVMModuleRef module, Kernel *kernels,
+                       bool remove_checks) {
+  Instrumenter instrumenter = {.module = module,
+                               .layout = LLVMGetModuleDataLayout(module),
+                               .remove_checks = remove_checks,
+                               .indirect_targets =
+                                   find_indirect_targets(module)};
+  table_open(&instrumenter.table, module);
+  Value *library = kernels ? link_library(module, kernels[0].original) : NULL;
+
+  Copies *all = NULL;
+  FOR_EACH(kernel, kernels) {
+    Copies copies = {0};
+    if (kernel->has_room)
+      add_checked_copy(&instrumenter, kernel, HIPSAN_COPY_CHECKED, &copies);
+    else
+      warn_at(module, NULL,
+              "kernel %s will run unchecked: its arguments leave no room",
+              name_of(kernel->original));
+    if (kernel->has_room && kernel->wants_lean_copy)
+      add_checked_copy(&instrumenter, kernel, HIPSAN_COPY_LEAN, &copies);
+    arrput(all, copies);
+  }
+  instrument_twins(&instrumenter);
+
+  FOR_EACH(twin, instrumenter.twins)
+    bridge_run_passes(twin->twin, CLEAN_UP);
+  for (ptrdiff_t i = 0; i < arrlen(all); ++i) {
+    finish_copies(&instrumenter, &kernels[i], &all[i]);
+    add_kernel_entry(&instrumenter, &kernels[i], &all[i]);
+  }
+  table_emit(&instrumenter.table);
+  remove_unused_functions(library);
+  tell_unchecked(&instrumenter);
+  arrfree(all);
+  arrfree(instrumenter.twins);
+  arrfree(instrumenter.indirect_targets);
+}

@@ -1,0 +1,63 @@
+// The state of instrumenting one module, and one function in it.
+#ifndef HIPSAN_INSTRUMENT_INSTRUMENTER_H
+#define HIPSAN_INSTRUMENT_INSTRUMENTER_H
+
+#include "kernel.h"
+#include "pointers.h"
+#include "table_builder.h"
+
+typedef struct {
+  Value original, twin;
+} Twin;
+
+typedef struct {
+  LLVMModuleRef module;
+  LLVMTargetDataRef layout;
+  bool remove_checks;
+  TableBuilder table;
+  Value *indirect_targets;
+  Twin *twins;
+  uint32_t twin_flags; // the kernel flags that any twin needs
+  PointerSet *unchecked_places;
+  LLVMMetadataRef first_unchecked_place;
+} Instrumenter;
+
+// Both are i64, and mean what they mean in HipsanBounds.
+typedef struct {
+  Value base, extent;
+} Bounds;
+
+// The fields of HipsanLaunchInfo, which a twin takes as its last parameters.
+enum {
+  LAUNCH_SERIAL,
+  LAUNCH_DEVICE,
+  LAUNCH_SHADOW,
+  LAUNCH_SHARED_BYTES,
+  LAUNCH_FIELDS
+};
+
+// A shared or private variable whose address the function stores in memory.
+typedef struct {
+  Value root;
+  bool end_is_stored;
+} StoredVariable;
+
+typedef struct {
+  Instrumenter *instrumenter;
+  Value function, original;
+  Kernel *kernel; // NULL in a twin
+  bool lean;
+  Value launch[LAUNCH_FIELDS];
+  Value prologue_end; // values that the whole function uses go before it
+  struct {
+    Value key;
+    Bounds value;
+  } *bounds;
+  ValueMap *root_offsets;
+  StoredVariable *stored_variables;
+  Value *lookups;
+  uint32_t flags; // HIPSAN_KERNEL_*
+  bool calls_twins;
+} Frame;
+
+#endif

@@ -1,0 +1,123 @@
+#include "kernel.h"
+
+#include "hipsan/abi.h"
+#include "pointers.h"
+#include "target.h"
+#include "variables.h"
+
+// Further pointers are looked up in the shadow, which keeps launches small.
+enum { MOST_SLOTS = 96 };
+
+static uint32_t align_up(uint32_t offset, uint32_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+static uint32_t argument_alignment(Value function, unsigned index, Type type) {
+  uint32_t natural = LLVMABIAlignmentOfType(layout_of(function), type);
+  LLVMAttributeRef attribute = get_attribute(function, index + 1, "align");
+  if (!attribute || !in_memory_type(LLVMGetParam(function, index)))
+    return natural;
+  uint32_t stated = LLVMGetEnumAttributeValue(attribute);
+  return stated < natural && is_nvptx(LLVMGetGlobalParent(function)) ? natural
+                                                                     : stated;
+}
+
+void kernel_open(Kernel *kernel, Value function) {
+  *kernel = (Kernel){.original = function};
+  for (unsigned i = 0; i < LLVMCountParams(function); ++i) {
+    Value parameter = LLVMGetParam(function, i);
+    Type type = in_memory_type(parameter) ?: LLVMTypeOf(parameter);
+    HipsanArgumentEntry argument = {
+        align_up(kernel->argument_bytes, argument_alignment(function, i, type)),
+        LLVMABISizeOfType(layout_of(function), type)};
+    arrput(kernel->arguments, argument);
+    kernel->argument_bytes = argument.offset + argument.bytes;
+  }
+  kernel->launch_info_offset = align_up(kernel->argument_bytes, 8);
+  uint32_t used = kernel->launch_info_offset + sizeof(HipsanLaunchInfo);
+  kernel->has_room = used <= argument_limit(function);
+  if (kernel->has_room) {
+    uint32_t room = (argument_limit(function) - used) / sizeof(HipsanBounds);
+    kernel->most_slots = room < MOST_SLOTS ? room : MOST_SLOTS;
+  }
+}
+
+void kernel_close(Kernel *kernel) {
+  arrfree(kernel->arguments);
+  arrfree(kernel->slots);
+  arrfree(kernel->proof_words);
+}
+
+static bool is_only_read(Value pointer) {
+  FOR_EACH_USE(use, pointer) {
+    Value user = LLVMGetUser(use);
+    bool copied_from = starts_with(callee_name(user), "llvm.memcpy") &&
+                       LLVMGetOperand(user, 0) != pointer;
+    if (!LLVMIsALoadInst(user) && !copied_from &&
+        !(pointer_source(user) == pointer && is_only_read(user)))
+      return false;
+  }
+  return true;
+}
+
+static bool is_unchanging(Value parameter) {
+  return address_space(parameter) == SPACE_CONSTANT ||
+         get_attribute(LLVMGetParamParent(parameter),
+                       parameter_index(parameter) + 1, "readonly") ||
+         is_only_read(parameter);
+}
+
+static bool is_kernel_parameter(const Kernel *kernel, Value value) {
+  return LLVMIsAArgument(value) &&
+         bridge_is_kernel(LLVMGetParamParent(value)) &&
+         parameter_index(value) < arrlenu(kernel->arguments);
+}
+
+bool as_argument_part(const Kernel *kernel, Value value,
+                      HipsanSlotEntry *part) {
+  if (is_kernel_parameter(kernel, value)) {
+    *part = (HipsanSlotEntry){parameter_index(value), 0};
+    return !in_memory_type(value);
+  }
+  if (!LLVMIsAInstruction(value))
+    return false;
+  LLVMTargetDataRef layout = layout_of(kernel->original);
+  Value source = LLVMGetNumOperands(value) ? LLVMGetOperand(value, 0) : NULL;
+  if (LLVMIsAExtractElementInst(value)) {
+    Value lane = LLVMIsAConstantInt(LLVMGetOperand(value, 1));
+    if (!lane || integer_bits(value) % 8 ||
+        !as_argument_part(kernel, source, part))
+      return false;
+    part->offset += LLVMConstIntGetZExtValue(lane) *
+                    LLVMStoreSizeOfType(layout, LLVMTypeOf(value));
+    return true;
+  }
+  if (!LLVMIsALoadInst(value))
+    return false;
+  int64_t offset = 0;
+  Value base = strip_constant_offset(layout, source, &offset);
+  if (!is_kernel_parameter(kernel, base) || !in_memory_type(base) ||
+      !is_unchanging(base))
+    return false;
+  *part = (HipsanSlotEntry){parameter_index(base), offset};
+  return offset >= 0 &&
+         offset + LLVMStoreSizeOfType(layout, LLVMTypeOf(value)) <=
+             kernel->arguments[part->argument].bytes;
+}
+
+int slot_of(Kernel *kernel, Value pointer) {
+  Value value =
+      LLVMIsAIntToPtrInst(pointer) ? LLVMGetOperand(pointer, 0) : pointer;
+  HipsanSlotEntry part;
+  if (LLVMStoreSizeOfType(layout_of(kernel->original), LLVMTypeOf(value)) !=
+          8 ||
+      !as_argument_part(kernel, value, &part))
+    return -1;
+  FOR_EACH(slot, kernel->slots)
+    if (slot->argument == part.argument && slot->offset == part.offset)
+      return (int)(slot - kernel->slots);
+  if (arrlenu(kernel->slots) == kernel->most_slots)
+    return -1;
+  arrput(kernel->slots, part);
+  return (int)arrlen(kernel->slots) - 1;
+}
