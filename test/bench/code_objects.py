@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Compare the gfx942 code objects of rocThrust's sort, scan and reduce, plain and checked."""
 
 import resource

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Plot the large kernels' times from bench.py's results.json, as SVG."""
 
 import argparse

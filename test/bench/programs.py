@@ -17,6 +17,8 @@ COMMON_FLAGS = ["-O3", "-std=c++17"]
 DEVICE_CHECKS = ["-Xarch_device", "-fsanitize=address"]
 RUNTIME_FILES = ["libhipsan.so", "hipsan/hipsan-symbolizer"]
 TIMED_OUT = 124
+CUDA_SPELLINGS = {"hip/hip_": "cuda_", "hipHostMalloc": "cudaHostAlloc", "hipHostFree": "cudaFreeHost",
+                  "__shfl_xor(": "__shfl_xor_sync(~0u, "}
 
 
 def base_parser(description: str | None) -> argparse.ArgumentParser:
@@ -41,8 +43,9 @@ def parser_for(name: str, description: str | None, steps: list[str]) -> argparse
 
 def cuda_source(hip: str) -> str:
     """No HIP headers work with CUDA 13.1, which the peer's compiled mode needs."""
-    text = hip.replace("hip/hip_", "cuda_").replace("hipHostMalloc", "cudaMallocHost")
-    return re.sub(r"\bhip(?=[A-Z])", "cuda", text).replace("__shfl_xor(", "__shfl_xor_sync(~0u, ")
+    for old, new in CUDA_SPELLINGS.items():
+        hip = hip.replace(old, new)
+    return re.sub(r"\bhip(?=[A-Z])", "cuda", hip)
 
 
 def build_with_nvcc(options: argparse.Namespace, sources: Path) -> None:

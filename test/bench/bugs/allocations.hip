@@ -58,7 +58,7 @@ BUG(pinned, "Overflow of pinned host memory") {
   int *data;
   CHECK(hipHostMalloc((void **)&data, 400, 0));
   store_and_wait(data, 99 + bug);
-  CHECK(hipFreeHost(data));
+  CHECK(hipHostFree(data));
 }
 
 BUG(pool_piece, "Overflow into the next piece of a pool, annotated for hipsan") {

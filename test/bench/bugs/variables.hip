@@ -27,7 +27,7 @@ BUG(shared_neighbour, "Overflow of one shared array into another") {
 
 __global__ void dynamic_slices(int *out, int shift) {
   extern __shared__ int space[];
-  int *low = (int *)hipsan_narrow(space, 64 * sizeof(int)), *high = space + 64;
+  int *low = hipsan_narrow(space, 64 * sizeof(int)), *high = space + 64;
   low[threadIdx.x + shift] = 1;
   high[threadIdx.x] = 2;
   __syncthreads();
