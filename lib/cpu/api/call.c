@@ -1,0 +1,100 @@
+// What all entry points share: the lock, the last error and handles.
+#include "cpu/api/api.h"
+
+#include <search.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static void *handles;
+
+static _Thread_local unsigned depth;
+static _Thread_local hipError_t last_result, last_failure;
+
+bool lock_api(void) {
+  if (!depth++)
+    pthread_mutex_lock(&mutex);
+  return true;
+}
+
+void unlock_api(void) {
+  if (!--depth)
+    pthread_mutex_unlock(&mutex);
+}
+
+void wait_on(pthread_cond_t *condition) {
+  pthread_cond_wait(condition, &mutex);
+}
+
+bool begin_call(void) {
+  last_result = hipSuccess;
+  return lock_api();
+}
+
+void end_call(const bool *unused) {
+  (void)unused;
+  unlock_api();
+}
+
+hipError_t fail(hipError_t error) {
+  if (error != hipErrorNotReady)
+    last_failure = error;
+  return last_result = error;
+}
+
+// In HIP 6 every call replaces the last error; in HIP 7 only a failure does.
+hipError_t hipPeekAtLastError(void) {
+  return settings()->hip_major >= 7 ? last_failure : last_result;
+}
+
+hipError_t hipGetLastError(void) {
+  hipError_t error = hipPeekAtLastError();
+  last_result = last_failure = hipSuccess;
+  return error;
+}
+
+hipError_t hipExtGetLastError(void) {
+  hipError_t error = last_result;
+  last_result = hipSuccess;
+  return error;
+}
+
+// For stubs.c.
+int unsupported_call(const char *name, bool *was_told) {
+  LOCKED;
+  if (!*was_told)
+    notice("%s is not supported", name);
+  *was_told = true;
+  return fail(hipErrorNotSupported);
+}
+
+static int compare_addresses(const void *left, const void *right) {
+  return (left > right) - (left < right);
+}
+
+void *add_handle(void *object, HandleKind kind) {
+  *(HandleKind *)object = kind;
+  if (!tsearch(object, &handles, compare_addresses))
+    fatal("the host is out of memory");
+  return object;
+}
+
+void remove_handle(const void *object) {
+  tdelete(object, &handles, compare_addresses);
+}
+
+bool is_handle(const void *object, HandleKind kind) {
+  return tfind(object, &handles, compare_addresses) &&
+         *(const HandleKind *)object == kind;
+}
+
+static void before_fork(void) { lock_api(); }
+
+// Pending work stays with the parent.
+static void in_forked_child(void) {
+  forget_engine_threads();
+  forget_stream_threads();
+  unlock_api();
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  pthread_atfork(before_fork, unlock_api, in_forked_child);
+}

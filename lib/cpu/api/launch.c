@@ -1,0 +1,279 @@
+// Every way to launch a kernel.
+#include "cpu/api/api.h"
+
+// Over-aligned arguments are aligned relative to the buffer.
+#define ARGUMENT_ALIGNMENT 256
+#define MAX_NESTED_CONFIGURATIONS 16
+
+static void *allocate_arguments(const Kernel *kernel) {
+  size_t bytes =
+      align_up(kernel->signature->argument_bytes + 1, ARGUMENT_ALIGNMENT);
+  void *buffer = aligned_alloc(ARGUMENT_ALIGNMENT, bytes);
+  if (!buffer)
+    fatal("the host is out of memory");
+  return memset(buffer, 0, bytes);
+}
+
+void *copy_arguments(const Kernel *kernel, const void *arguments) {
+  return memcpy(allocate_arguments(kernel), arguments,
+                kernel->signature->argument_bytes);
+}
+
+static hipError_t pack_arguments(const LaunchRequest *request,
+                                 const Kernel *kernel, void **packed) {
+  const Signature *signature = kernel->signature;
+  void **extra = request->extra;
+  VALID(!request->parameters || !extra);
+  VALID(request->parameters || extra || !signature->argument_count);
+  VALID(!extra || (extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
+                   extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE &&
+                   extra[4] == HIP_LAUNCH_PARAM_END));
+  char *buffer = *packed = allocate_arguments(kernel);
+  // HIP ignores the stated size, and reads as much as the kernel takes.
+  if (extra && signature->argument_bytes)
+    memcpy(buffer, extra[1], signature->argument_bytes);
+  for (uint32_t i = 0; !extra && i < signature->argument_count; ++i)
+    memcpy(buffer + signature->arguments[i].offset, request->parameters[i],
+           signature->arguments[i].bytes);
+  return hipSuccess;
+}
+
+static hipError_t shape_grid(const LaunchRequest *request, const Kernel *kernel,
+                             Grid *grid) {
+  const uint32_t blocks[] = {request->blocks.x, request->blocks.y,
+                             request->blocks.z};
+  const uint32_t size[] = {request->block_size.x, request->block_size.y,
+                           request->block_size.z};
+  uint64_t block_items = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    uint64_t items =
+        (uint64_t)blocks[axis] * (request->counts_items ? 1 : size[axis]);
+    REQUIRE(items && items <= UINT32_MAX && size[axis] &&
+                (block_items *= size[axis]) <= MAX_BLOCK_ITEMS,
+            hipErrorInvalidConfiguration);
+    grid->items[axis] = items;
+    grid->block_size[axis] = size[axis];
+  }
+  REQUIRE(block_items <= kernel->signature->max_block_items,
+          hipErrorLaunchFailure);
+  VALID(request->shared_bytes <=
+        shared_memory_limit() - kernel->resources.shared_bytes);
+  grid->static_shared_bytes = kernel->resources.shared_bytes;
+  grid->dynamic_shared_bytes = request->shared_bytes;
+  grid->resident_blocks =
+      COMPUTE_UNITS *
+      blocks_per_compute_unit(kernel, block_items, request->shared_bytes);
+  grid->is_cooperative = request->is_cooperative;
+  REQUIRE(!grid->is_cooperative || count_blocks(grid) <= grid->resident_blocks,
+          hipErrorCooperativeLaunchTooLarge);
+  return hipSuccess;
+}
+
+hipError_t make_launch(const LaunchRequest *request, Device *device,
+                       Command *command) {
+  Launch launch = {request->function, .grid.device = device->id};
+  TRY(find_kernel(request->function, device->id, &launch.kernel));
+  TRY(shape_grid(request, launch.kernel, &launch.grid));
+  TRY(compile_kernel(launch.kernel));
+  TRY(pack_arguments(request, launch.kernel, &launch.grid.arguments));
+  launch.grid.code = &launch.kernel->code;
+  ANSWER(command, (Command){COMMAND_LAUNCH, .launch = launch});
+}
+
+static hipError_t launch_between(LaunchRequest request, hipStream_t stream,
+                                 hipEvent_t start, hipEvent_t stop) {
+  API_CALL;
+  TRY(resolve_stream(&stream));
+  TRY(stream->device->fault);
+  VALID(!start || is_handle(start, HANDLE_EVENT));
+  VALID(!stop || is_handle(stop, HANDLE_EVENT));
+  Command command;
+  TRY(make_launch(&request, stream->device, &command));
+  if (start)
+    hipEventRecord(start, stream);
+  TRY(submit(stream, command));
+  return stop ? hipEventRecord(stop, stream) : hipSuccess;
+}
+
+static hipError_t launch(LaunchRequest request, hipStream_t stream) {
+  return launch_between(request, stream, NULL, NULL);
+}
+
+hipError_t hipExtLaunchKernel(const void *function, dim3 blocks, dim3 size,
+                              void **parameters, size_t shared,
+                              hipStream_t stream, hipEvent_t start,
+                              hipEvent_t stop, int flags) {
+  (void)flags; // only permits reordering
+  return launch_between(
+      (LaunchRequest){function, blocks, size, shared, .parameters = parameters},
+      stream, start, stop);
+}
+
+hipError_t hipLaunchKernel(const void *function, dim3 blocks, dim3 size,
+                           void **parameters, size_t shared,
+                           hipStream_t stream) {
+  return hipExtLaunchKernel(function, blocks, size, parameters, shared, stream,
+                            NULL, NULL, 0);
+}
+
+hipError_t hipLaunchCooperativeKernel(const void *function, dim3 blocks,
+                                      dim3 size, void **parameters,
+                                      unsigned shared, hipStream_t stream) {
+  return launch((LaunchRequest){function, blocks, size, shared, parameters,
+                                .is_cooperative = true},
+                stream);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned y,
+                                 unsigned z, unsigned size_x, unsigned size_y,
+                                 unsigned size_z, unsigned shared,
+                                 hipStream_t stream, void **parameters,
+                                 void **extra) {
+  REQUIRE(function, hipErrorInvalidHandle);
+  return launch((LaunchRequest){function,
+                                {x, y, z},
+                                {size_x, size_y, size_z},
+                                shared,
+                                parameters,
+                                .extra = extra},
+                stream);
+}
+
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned x,
+                                            unsigned y, unsigned z,
+                                            unsigned size_x, unsigned size_y,
+                                            unsigned size_z, unsigned shared,
+                                            hipStream_t stream,
+                                            void **parameters) {
+  return hipLaunchCooperativeKernel(function, (dim3){x, y, z},
+                                    (dim3){size_x, size_y, size_z}, parameters,
+                                    shared, stream);
+}
+
+EXPORT hipError_t hipHccModuleLaunchKernel(
+    hipFunction_t function, uint32_t x, uint32_t y, uint32_t z, uint32_t size_x,
+    uint32_t size_y, uint32_t size_z, size_t shared, hipStream_t stream,
+    void **parameters, void **extra, hipEvent_t start, hipEvent_t stop) {
+  REQUIRE(function, hipErrorInvalidHandle);
+  return launch_between((LaunchRequest){function,
+                                        {x, y, z},
+                                        {size_x, size_y, size_z},
+                                        shared,
+                                        parameters,
+                                        extra,
+                                        .counts_items = true},
+                        stream, start, stop);
+}
+
+// The Ext call adds flags, which only permit reordering. Both have C++ names
+// too.
+#define DEFINE_ALIAS(name)                                                     \
+  EXPORT __attribute__((alias(                                                 \
+      "hipHccModuleLaunchKernel"))) __typeof__(hipHccModuleLaunchKernel) name;
+DEFINE_ALIAS(hipExtModuleLaunchKernel)
+DEFINE_ALIAS(
+    _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j)
+DEFINE_ALIAS(
+    _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_)
+
+static hipError_t make_part(const hipLaunchParams *part, bool is_cooperative,
+                            hipStream_t *stream, Command *command) {
+  *stream = part->stream;
+  TRY(resolve_stream(stream));
+  REQUIRE(!(*stream)->capture, hipErrorStreamCaptureUnsupported);
+  return make_launch(&(LaunchRequest){part->func, part->gridDim, part->blockDim,
+                                      part->sharedMem, part->args,
+                                      .is_cooperative = is_cooperative},
+                     (*stream)->device, command);
+}
+
+static uint64_t count_items(const Grid *grid) {
+  return (uint64_t)grid->items[0] * grid->items[1] * grid->items[2];
+}
+
+// Every stream waits for all of them, before and after.
+static void join_streams(hipStream_t *streams, int count) {
+  Point ends[MAX_DEVICES];
+  for (int i = 0; i < count; ++i)
+    ends[i] = enqueue(streams[i], (Command){.kind = COMMAND_NOTHING});
+  for (int i = 0; i < count; ++i)
+    for (int j = 0; j < count; ++j)
+      enqueue(streams[i], (Command){COMMAND_WAIT, .point = ends[j]});
+}
+
+static hipError_t launch_on_devices(const hipLaunchParams *parts, int count,
+                                    bool is_cooperative) {
+  API_CALL;
+  VALID(parts && count > 0 && count <= (int)settings()->devices);
+  Command commands[MAX_DEVICES];
+  hipStream_t streams[MAX_DEVICES];
+  GridSync sync = {.grid_count = count};
+  for (int i = 0; i < count; ++i) {
+    hipError_t error =
+        make_part(&parts[i], is_cooperative, &streams[i], &commands[i]);
+    while (error && i--)
+      drop_command(&commands[i]);
+    TRY(error);
+    sync.all_items += count_items(&commands[i].launch.grid);
+  }
+  sync.multi_grid_counter = allocate(sizeof(uint64_t));
+  join_streams(streams, count);
+  for (int i = 0; i < count; ++i, ++sync.grid_index) {
+    commands[i].launch.grid.sync = sync;
+    sync.earlier_items += count_items(&commands[i].launch.grid);
+    enqueue(streams[i], commands[i]);
+  }
+  join_streams(streams, count);
+  return hipLaunchHostFunc(streams[0], free, sync.multi_grid_counter);
+}
+
+hipError_t hipLaunchCooperativeKernelMultiDevice(hipLaunchParams *parts,
+                                                 int count, unsigned flags) {
+  (void)flags; // they only permit less waiting
+  return launch_on_devices(parts, count, true);
+}
+
+hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams *parts, int count,
+                                              unsigned flags) {
+  (void)flags;
+  return launch_on_devices(parts, count, false);
+}
+
+hipError_t
+hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams *parts,
+                                            unsigned count, unsigned flags) {
+  VALID(parts && count <= MAX_DEVICES);
+  hipLaunchParams converted[MAX_DEVICES];
+  for (unsigned i = 0; i < count; ++i) {
+    const hipFunctionLaunchParams *p = &parts[i];
+    converted[i] = (hipLaunchParams){p->function,
+                                     {p->gridDimX, p->gridDimY, p->gridDimZ},
+                                     {p->blockDimX, p->blockDimY, p->blockDimZ},
+                                     p->kernelParams,
+                                     p->sharedMemBytes,
+                                     p->hStream};
+  }
+  return hipLaunchCooperativeKernelMultiDevice(converted, (int)count, flags);
+}
+
+// A stack, because evaluating a launch's arguments may launch another kernel.
+static _Thread_local hipLaunchParams configurations[MAX_NESTED_CONFIGURATIONS];
+static _Thread_local unsigned configuration_count;
+
+hipError_t __hipPushCallConfiguration(dim3 blocks, dim3 size, size_t shared,
+                                      hipStream_t stream) {
+  REQUIRE(configuration_count < MAX_NESTED_CONFIGURATIONS, hipErrorOutOfMemory);
+  configurations[configuration_count++] =
+      (hipLaunchParams){NULL, blocks, size, NULL, shared, stream};
+  return hipSuccess;
+}
+
+hipError_t __hipPopCallConfiguration(dim3 *blocks, dim3 *size, size_t *shared,
+                                     hipStream_t *stream) {
+  REQUIRE(configuration_count, hipErrorMissingConfiguration);
+  const hipLaunchParams *top = &configurations[--configuration_count];
+  *blocks = top->gridDim;
+  *size = top->blockDim;
+  *shared = top->sharedMem;
+  ANSWER(stream, top->stream);
+}

@@ -1,0 +1,129 @@
+// Starting work-items, and what they can ask about their surroundings.
+#include "cpu/builtins/builtins.h"
+
+#include <time.h>
+
+// The compiler defines these: the kernel for one work-item, and whether any
+// code looks up the work-item in the Block.
+void cpu_body(const Dispatch *dispatch, uint32_t x, uint32_t y, uint32_t z);
+extern const bool cpu_reads_item;
+
+void cpu_run_item(void) {
+  Block *block = this_block();
+  const uint32_t *id = block->current->id;
+  cpu_body(&block->dispatch, id[0], id[1], id[2]);
+  run_next_fiber(POSITION_FINISHED);
+}
+
+void cpu_run_block(void) {
+  Block *block = this_block();
+  Fiber *fiber = block->current;
+  const uint32_t *size = block->dispatch.block_size;
+  uint32_t width = size[0], height = size[1], depth = size[2];
+  __builtin_assume(width - 1 < MAX_BLOCK_ITEMS);
+  for (uint32_t z = 0; z < depth; ++z) {
+    for (uint32_t y = 0; y < height; ++y) {
+      for (uint32_t x = 0; x < width; ++x) {
+        if (cpu_reads_item) {
+          fiber->id[0] = x;
+          fiber->id[1] = y;
+          fiber->id[2] = z;
+          fiber->index = (z * height + y) * width + x;
+        }
+        cpu_body(&block->dispatch, x, y, z);
+      }
+    }
+  }
+  fiber->index = 0;
+  run_next_fiber(POSITION_FINISHED);
+}
+
+void cpu_fault(const char *message) {
+  this_block()->fault = message;
+  ask_scheduler(REQUEST_FAULT);
+}
+
+void *cpu_shared_memory(void) { return (char *)this_block() + SHARED_OFFSET; }
+
+// Shared and private pointers are 32 bits wide in memory and as integers.
+void *cpu_widen_pointer(uint32_t low) {
+  return (void *)((uintptr_t)this_block() >> 32 << 32 | low);
+}
+
+static uintptr_t arena_offset(const void *pointer) {
+  return (uintptr_t)pointer - (uintptr_t)this_block();
+}
+bool lane_amdgcn_is_shared(const void *pointer) {
+  return arena_offset(pointer) - SHARED_WINDOW_OFFSET <
+         STACKS_OFFSET - SHARED_WINDOW_OFFSET;
+}
+bool lane_amdgcn_is_private(const void *pointer) {
+  return arena_offset(pointer) - STACKS_OFFSET < ARENA_BYTES - STACKS_OFFSET;
+}
+
+#define DEFINE_IDS(axis, index)                                                \
+  uint32_t lane_amdgcn_workitem_id_##axis(void) {                              \
+    return this_block()->current->id[index];                                   \
+  }                                                                            \
+  uint32_t lane_amdgcn_workgroup_id_##axis(void) {                             \
+    return this_block()->dispatch.block_id[index];                             \
+  }
+DEFINE_IDS(x, 0)
+DEFINE_IDS(y, 1)
+DEFINE_IDS(z, 2)
+
+void *lane_amdgcn_implicitarg_ptr(void) {
+  return &this_block()->dispatch.hidden;
+}
+void *lane_amdgcn_dispatch_ptr(void) { return &this_block()->dispatch.packet; }
+uint64_t lane_amdgcn_kernarg_segment_ptr(void) {
+  return this_block()->dispatch.packet.arguments;
+}
+uint32_t lane_amdgcn_wavefrontsize(void) {
+  return this_block()->dispatch.wave_lanes;
+}
+uint32_t lane_amdgcn_groupstaticsize(void) {
+  const Dispatch *dispatch = &this_block()->dispatch;
+  return dispatch->packet.shared_bytes - dispatch->hidden.dynamic_shared_bytes;
+}
+
+static uint64_t lower_lanes(void) { return (UINT64_C(1) << this_lane()) - 1; }
+uint32_t lane_amdgcn_mbcnt_lo(uint32_t mask, uint32_t base) {
+  return base + __builtin_popcount(mask & (uint32_t)lower_lanes());
+}
+uint32_t lane_amdgcn_mbcnt_hi(uint32_t mask, uint32_t base) {
+  return base + __builtin_popcount(mask & (uint32_t)(lower_lanes() >> 32));
+}
+bool lane_amdgcn_inverse_ballot(uint64_t mask) {
+  return mask >> this_lane() & 1;
+}
+uint64_t lane_amdgcn_writelane(uint64_t value, uint32_t lane, uint64_t old) {
+  return this_lane() == lane ? value : old;
+}
+
+// The shader clock runs at 1 GHz and the constant one at 100 MHz.
+uint64_t lane_readcyclecounter(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+uint64_t lane_amdgcn_s_memtime(void) { return lane_readcyclecounter(); }
+uint64_t lane_readsteadycounter(void) { return lane_readcyclecounter() / 10; }
+uint64_t lane_amdgcn_s_memrealtime(void) { return lane_readsteadycounter(); }
+
+// The device libraries interrupt the host once a hostcall packet is ready.
+void lane_amdgcn_s_sendmsg(void) { ask_scheduler(REQUEST_HOSTCALL); }
+
+// Hints to the hardware's scheduler and caches.
+void lane_amdgcn_s_waitcnt(void) {}
+void lane_amdgcn_s_nop(void) {}
+void lane_amdgcn_s_setprio(void) {}
+void lane_amdgcn_sched_barrier(void) {}
+void lane_amdgcn_sched_group_barrier(void) {}
+void lane_amdgcn_iglp_opt(void) {}
+void lane_amdgcn_s_dcache_wb(void) {}
+void lane_amdgcn_s_dcache_inv(void) {}
+void lane_amdgcn_buffer_wbinvl1(void) {}
+void lane_amdgcn_buffer_wbinvl1_vol(void) {}
+// The wait that follows the signal is the barrier.
+void lane_amdgcn_s_barrier_signal(void) {}

@@ -1,0 +1,212 @@
+// Replaces what only an AMD GPU can execute with calls of ../builtins.
+#include "cpu/compiler/compiler.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <regex.h>
+
+extern const char builtins_start[], builtins_end[];
+__asm__(".section .rodata\n.balign 4\n"
+        "builtins_start: .incbin \"" BUILTINS_BITCODE "\"\n"
+        "builtins_end:\n.previous");
+
+static LLVMModuleRef builtins;
+static regex_t type_suffix;
+
+void load_builtins(void) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+      builtins_start, builtins_end - builtins_start, "builtins", false);
+  if (LLVMGetBitcodeModuleInContext2(context, buffer, &builtins))
+    fatal("cannot read the built-in functions");
+  regcomp(&type_suffix, "_(v[0-9]+)?(i|f|bf|p)[0-9]+$", REG_EXTENDED);
+}
+
+Value builtin(const char *name) {
+  Value function = LLVMGetNamedFunction(module, name);
+  if (function)
+    return function;
+  Type type = LLVMGlobalGetValueType(LLVMGetNamedFunction(builtins, name));
+  return LLVMAddFunction(module, name, type);
+}
+
+// Arguments that the builtin does not take are dropped.
+Value call_builtin(const char *name, const Value *arguments, unsigned count) {
+  Value function = builtin(name), converted[count + 1];
+  count = LLVMCountParams(function);
+  for (unsigned i = 0; i < count; ++i)
+    converted[i] =
+        reinterpret(arguments[i], LLVMTypeOf(LLVMGetParam(function, i)));
+  return call(function, converted, count);
+}
+
+void build_fault(const char *message) {
+  Value text = define_constant(
+      "fault", LLVMConstStringInContext2(context, message, strlen(message), 0));
+  LLVMSetLinkage(text, LLVMPrivateLinkage);
+  CALL_BUILTIN("cpu_fault", text);
+}
+
+static bool result_fits(Value intrinsic, Value function) {
+  Type wanted = LLVMGetReturnType(LLVMGlobalGetValueType(intrinsic));
+  Type given = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  return wanted == void_type || LLVMSizeOfTypeInBits(host_layout, wanted) <=
+                                    LLVMSizeOfTypeInBits(host_layout, given);
+}
+
+static const char *find_with_prefix(Value intrinsic, const char *prefix) {
+  char *name = format("%s%s", prefix, name_of(intrinsic) + strlen("llvm"));
+  for (char *dot = name; (dot = strchr(dot, '.'));)
+    *dot = '_';
+  Value function;
+  regmatch_t suffix;
+  while (!(function = LLVMGetNamedFunction(builtins, name)) &&
+         !regexec(&type_suffix, name, 1, &suffix, 0))
+    name[suffix.rm_so] = 0;
+  free(name);
+  return function && result_fits(intrinsic, function) ? name_of(function)
+                                                      : NULL;
+}
+
+static const char *find_builtin(Value function) {
+  if (!LLVMGetIntrinsicID(function))
+    return NULL;
+  return find_with_prefix(function, "lane")
+             ?: find_with_prefix(function, "wave");
+}
+
+bool is_wave_intrinsic(Value function) {
+  return starts_with(find_builtin(function) ?: "", "wave_");
+}
+
+static char *describe_place(Value instruction) {
+  unsigned length;
+  const char *file = LLVMGetDebugLocFilename(instruction, &length);
+  if (!length)
+    return format("in %s (compile with -g for the line)",
+                  name_of(function_of(instruction)));
+  return format("at %.*s:%u", (int)length, file,
+                LLVMGetDebugLocLine(instruction));
+}
+
+static void replace_with_fault(Value call_site, const char *what) {
+  insert_before(call_site);
+  build_fault(format("%s %s", what, describe_place(call_site)));
+  Type type = LLVMTypeOf(call_site);
+  replace(call_site, type == void_type ? NULL : LLVMGetPoison(type));
+}
+
+// Assembly without instructions only hides a value from the optimizer, and
+// waiting for memory is implied.
+static void replace_assembly(Value call_site) {
+  static regex_t harmless;
+  if (!harmless.re_nsub)
+    regcomp(&harmless,
+            "^([[:space:]]|;[^\n]*|s_(nop|waitcnt|wait_[a-z]+)[^\n]*)*$",
+            REG_EXTENDED | REG_NOSUB);
+  size_t length;
+  const char *start =
+      LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call_site), &length);
+  char *text = format("%.*s", (int)length, start);
+  Type type = LLVMTypeOf(call_site);
+  Value input =
+      LLVMGetNumArgOperands(call_site) ? LLVMGetOperand(call_site, 0) : NULL;
+  if (!regexec(&harmless, text, 0, NULL, 0) &&
+      (type == void_type || (input && LLVMTypeOf(input) == type)))
+    replace(call_site, input);
+  else
+    replace_with_fault(
+        call_site, format("reached unsupported inline assembly \"%s\"", text));
+}
+
+static bool reads_exec(Value call_site) {
+  Value name;
+  unsigned length;
+  LLVMGetMDNodeOperands(LLVMGetOperand(call_site, 0), &name);
+  const char *text = LLVMGetMDString(name, &length);
+  return !strcmp(text, "exec") || !strcmp(text, "exec_lo");
+}
+
+// amdgcn.icmp and amdgcn.fcmp are a comparison and a ballot in one.
+static void split_comparison(Value call_site, bool is_float) {
+  Value left = LLVMGetOperand(call_site, 0),
+        right = LLVMGetOperand(call_site, 1);
+  unsigned predicate = LLVMConstIntGetZExtValue(LLVMGetOperand(call_site, 2));
+  insert_before(call_site);
+  Value vote = is_float ? LLVMBuildFCmp(builder, predicate, left, right, "")
+                        : LLVMBuildICmp(builder, predicate, left, right, "");
+  static const char ballot[] = "llvm.amdgcn.ballot";
+  Value function = LLVMGetIntrinsicDeclaration(
+      module, LLVMLookupIntrinsicID(ballot, sizeof ballot - 1),
+      &(Type){LLVMTypeOf(call_site)}, 1);
+  replace(call_site, call(function, &vote, 1));
+}
+
+static void check_call(Value call_site, Value callee) {
+  const char *name = name_of(callee);
+  if (!strcmp(name, "llvm.trap") || !strcmp(name, "llvm.ubsantrap"))
+    replace_with_fault(call_site, "trapped");
+  else if (!strcmp(name, "llvm.debugtrap") || !strcmp(name, "llvm.assume"))
+    replace(call_site, NULL);
+  else if (starts_with(name, "llvm.amdgcn.icmp.") ||
+           starts_with(name, "llvm.amdgcn.fcmp."))
+    split_comparison(call_site, strstr(name, "fcmp"));
+  else if (starts_with(name, "llvm.read_register") && !reads_exec(call_site))
+    replace_with_fault(call_site, "read an unsupported hardware register");
+  else if (!LLVMGetIntrinsicID(callee)
+               ? !LLVMGetNamedFunction(builtins, name)
+               : (starts_with(name, "llvm.amdgcn.") ||
+                  starts_with(name, "llvm.fptrunc.round")) &&
+                     !find_builtin(callee))
+    replace_with_fault(call_site,
+                       format("reached the unsupported instruction %s", name));
+}
+
+// An unsupported instruction is an error only if a work-item gets there.
+void replace_unsupported_calls(void) {
+  FOR_EACH_FUNCTION(function) {
+    FOR_EACH_INSTRUCTION(instruction, function) {
+      Value callee = callee_of(instruction);
+      if (callee && LLVMIsDeclaration(callee))
+        check_call(instruction, callee);
+      else if (LLVMIsACallInst(instruction) && !callee)
+        replace_assembly(instruction);
+    }
+  }
+}
+
+void lower_intrinsics(void) {
+  FOR_EACH_FUNCTION(function) {
+    const char *name = find_builtin(function);
+    for (LLVMUseRef use; name && (use = LLVMGetFirstUse(function));) {
+      Value call_site = LLVMGetUser(use);
+      unsigned count = LLVMGetNumArgOperands(call_site);
+      Value arguments[count + 1];
+      for (unsigned i = 0; i < count; ++i)
+        arguments[i] = LLVMGetOperand(call_site, i);
+      insert_before(call_site);
+      Value result = call_builtin(name, arguments, count);
+      Type type = LLVMTypeOf(call_site);
+      replace(call_site, type == void_type ? NULL : reinterpret(result, type));
+    }
+  }
+}
+
+void link_builtins(void) {
+  // This linkage brings in only the functions that are used.
+  for (Value function = LLVMGetFirstFunction(builtins); function;
+       function = LLVMGetNextFunction(function)) {
+    if (LLVMIsDeclaration(function))
+      continue;
+    if (LLVMGetLinkage(function) == LLVMExternalLinkage)
+      LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    static const char *const keys[] = {"target-cpu", "target-features",
+                                       "tune-cpu", "min-legal-vector-width"};
+    for (size_t i = 0; i < COUNT_OF(keys); ++i)
+      LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                       keys[i], strlen(keys[i]));
+  }
+  LLVMSetTarget(builtins, LLVMGetTarget(module));
+  if (LLVMLinkModules2(module, builtins))
+    fatal("cannot link the built-in functions");
+}
