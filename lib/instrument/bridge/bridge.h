@@ -48,6 +48,8 @@ bool bridge_inline_call(LLVMValueRef call);
 LLVMBasicBlockRef bridge_split_block(LLVMValueRef instruction);
 void bridge_move_before(LLVMValueRef instruction, LLVMValueRef place);
 void bridge_keep_global(LLVMValueRef global);
+// The value that leads to a successor other than the default.
+LLVMValueRef bridge_switch_case(LLVMValueRef instruction, unsigned successor);
 
 bool bridge_is_kernel(LLVMValueRef function);
 void bridge_copy_kernel_marks(LLVMValueRef to, LLVMValueRef from);

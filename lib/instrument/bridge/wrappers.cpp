@@ -53,6 +53,12 @@ void bridge_keep_global(LLVMValueRef Global) {
   appendToCompilerUsed(*G->getParent(), G);
 }
 
+LLVMValueRef bridge_switch_case(LLVMValueRef I, unsigned Successor) {
+  auto Case =
+      SwitchInst::CaseIt::fromSuccessorIndex(unwrap<SwitchInst>(I), Successor);
+  return wrap(Case->getCaseValue());
+}
+
 // Older versions describe NVPTX kernels in the module's metadata.
 static SmallVector<MDNode *> annotationsOf(Function *F) {
   SmallVector<MDNode *> Found;
