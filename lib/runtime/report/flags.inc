@@ -21,5 +21,5 @@ FLAG(Bool, print_suppressions, "1", "List the suppressions that were used, at ex
 FLAG(Text, log_path, "stderr", "Write reports to stderr, stdout or the file PATH.PID. %p stands for the process id and %q{NAME} for an environment variable.")
 FLAG(Text, json_path, "", "Also append findings to this file, as JSON Lines. It takes log_path's placeholders.")
 FLAG(Color, color, "auto", "Colour reports: auto (on a terminal), always or never.")
-FLAG(Bool, print_stats, "0", "Print how many launches were proved, checked and unchecked, at exit.")
+FLAG(Count, print_stats, "0", "1 prints how many launches were proved, checked and unchecked, at exit. 2 also lists each kernel.")
 FLAG(Bool, help, "0", "Print this list.")

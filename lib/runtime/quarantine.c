@@ -1,0 +1,144 @@
+#include "runtime/quarantine.h"
+#include "runtime/captures.h"
+#include "runtime/poison.h"
+
+#include <stdlib.h>
+
+enum {
+  MAX_BLOCKS = 16384,
+  // Stream-ordered blocks go back on the stream that freed them, which needs no
+  // event or wait. So each stream has a queue, with this share of the limits.
+  STREAM_SHARE = 16,
+  MAX_STREAMS = 64
+};
+
+static Map stream_queues;
+static size_t stream_count;
+
+static uint64_t limit(void) { return flags.quarantine_size_mb * MIB; }
+
+bool quarantine_accepts(const Object *object, void *stream) {
+  uint64_t bytes = object->bytes + object->redzone;
+  if (object->is_graph_owned)
+    return false;
+  if (!object->is_stream_ordered)
+    return bytes <= limit();
+  // The queue needs a stream that is the same for every thread, and whose end
+  // hipsan will see.
+  return bytes <= limit() / STREAM_SHARE && stream != STREAM_PER_THREAD &&
+         platform_is_interposed() &&
+         (stream_count < MAX_STREAMS ||
+          map_get(&stream_queues, address_of(stream)));
+}
+
+void quarantine_add(Object *object, void *stream) {
+  if (object->is_poisoned)
+    poison(object->base, object->end);
+  if (!object->is_stream_ordered) {
+    queue_push(&devices[object->device]->quarantine, object);
+    return;
+  }
+  ObjectQueue *queue = map_get(&stream_queues, address_of(stream));
+  if (!queue) {
+    map_put(&stream_queues, address_of(stream), queue = NEW(ObjectQueue, 1));
+    ++stream_count;
+  }
+  queue_push(queue, object);
+}
+
+static Eviction evict_oldest(ObjectQueue *queue) {
+  if (!queue || !queue->count)
+    return (Eviction){0};
+  Object *object = TAILQ_FIRST(&queue->objects);
+  object_release(object);
+  return (Eviction){object->base, object->memory};
+}
+
+Eviction quarantine_evict(Device *device, uint64_t incoming) {
+  ObjectQueue *queue = &device->quarantine;
+  bool fits = queue->bytes + incoming <= limit() &&
+              queue->count + (incoming != 0) <= MAX_BLOCKS;
+  return evict_oldest(fits ? NULL : queue);
+}
+
+Eviction quarantine_evict_from_stream(void *stream) {
+  ObjectQueue *queue = map_get(&stream_queues, address_of(stream));
+  bool fits = !queue || (queue->bytes <= limit() / STREAM_SHARE &&
+                         queue->count <= MAX_BLOCKS / STREAM_SHARE);
+  return evict_oldest(fits ? NULL : queue);
+}
+
+uint64_t quarantine_device_bytes(const Device *device) {
+  HOLD(&state_mutex);
+  uint64_t bytes = 0;
+  const Object *object;
+  if (device->quarantine.count)
+    TAILQ_FOREACH (object, &device->quarantine.objects, link)
+      bytes += object->memory == MEMORY_DEVICE ? object->end - object->base : 0;
+  return bytes;
+}
+
+static Eviction empty_stream_queue(uint64_t stream) {
+  HOLD(&state_mutex);
+  Eviction eviction = evict_oldest(map_get(&stream_queues, stream));
+  if (!eviction.address && map_get(&stream_queues, stream)) {
+    free(map_remove(&stream_queues, stream));
+    --stream_count;
+  }
+  return eviction;
+}
+
+void quarantine_release_stream(void *stream) {
+  Eviction eviction = empty_stream_queue(address_of(stream));
+  if (!eviction.address)
+    return;
+  PlatformScope scope = platform_enter(platform_device_of_stream(stream));
+  do
+    platform_free_in_order(eviction.address, stream);
+  while ((eviction = empty_stream_queue(address_of(stream))).address);
+  platform_leave(scope);
+}
+
+static Eviction *empty_stream_queues(size_t *count) {
+  Eviction *evictions = NULL;
+  HOLD(&state_mutex);
+  MAP_FOR_EACH (ObjectQueue, queue, &stream_queues)
+    while (queue->count)
+      APPEND(evictions, *count, evict_oldest(queue));
+  return evictions;
+}
+
+// Another thread may be destroying their streams, so this waits for the
+// devices instead.
+bool quarantine_release_stream_ordered(void) {
+  if (captures_are_active())
+    return false;
+  size_t count = 0;
+  Eviction *evictions = empty_stream_queues(&count);
+  if (!count)
+    return false;
+  FOR_EACH_DEVICE (device)
+    device_synchronize(device);
+  PlatformScope scope = platform_enter(platform_current_device());
+  for (size_t index = 0; index < count; ++index)
+    platform_free(evictions[index].address, MEMORY_DEVICE);
+  platform_leave(scope);
+  free(evictions);
+  return true;
+}
+
+static Eviction empty_device_queue(Device *device) {
+  HOLD(&state_mutex);
+  return evict_oldest(&device->quarantine);
+}
+
+bool quarantine_release_all(void) {
+  bool released = quarantine_release_stream_ordered();
+  PlatformScope scope = platform_enter(platform_current_device());
+  FOR_EACH_DEVICE (device)
+    for (Eviction eviction; (eviction = empty_device_queue(device)).address;
+         released = true)
+      platform_free(eviction.address, eviction.memory);
+  platform_leave(scope);
+  return released;
+}
