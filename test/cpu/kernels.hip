@@ -1,6 +1,6 @@
 // What a kernel may use besides the other lanes of its wave.
-// RUN: %cc_plain -O0 %s -o %t.O0 && %run %t.O0 2>&1 | FileCheck %s
-// RUN: %cc_plain -O2 %s -o %t.O2 && %run %t.O2 2>&1 | FileCheck %s
+// RUN: %cc_plain -O0 %s -o %t.O0 && %run_bare %t.O0 2>&1 | FileCheck %s
+// RUN: %cc_plain -O2 %s -o %t.O2 && %run_bare %t.O2 2>&1 | FileCheck %s
 // RUN: %cc_host -O2 %s -o %t.checked && %run %t.checked 2>&1 | FileCheck %s
 #include "Inputs/managed.h"
 
