@@ -13,6 +13,9 @@ target_link_libraries(hipsan-cc PRIVATE hipsan_driver)
 add_executable(hipsan_tool hipsan.c run.c flags.c info.c)
 set_target_properties(hipsan_tool PROPERTIES OUTPUT_NAME hipsan)
 target_link_libraries(hipsan_tool PRIVATE hipsan_driver)
+target_sources(hipsan_tool PRIVATE
+  report.c report_merge.c report_options.c report_sarif.c)
+target_link_libraries(hipsan_tool PRIVATE hipsan_record)
 
 set(private_directory ${PROJECT_BINARY_DIR}/lib/hipsan)
 configure_file(wavefront_size.h ${private_directory}/ COPYONLY)

@@ -6,5 +6,6 @@ int run_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int flags_command(int argc, char **argv);
 int info_command(int argc, char **argv);
+int options_command(int argc, char **argv);
 
 #endif

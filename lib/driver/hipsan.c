@@ -14,6 +14,9 @@ static const struct {
      "print the flags for a plain clang++ or amdclang++", flags_command},
     {"info", "[--rocm]", "show the toolchain, the devices and what is missing",
      info_command},
+    {"report", "[--format=text|sarif] FILE...",
+     "merge the findings that json_path saved", report_command},
+    {"options", "", "list the options of HIPSAN_OPTIONS", options_command},
 };
 
 static void print_usage(FILE *stream) {

@@ -48,7 +48,7 @@ static void add_finding(Merger *merger, json_t *record) {
 static bool add_record(Merger *merger, json_t *record, ParseError *error) {
   long long version = record_number(record, "version");
   if (version < 1)
-    return parse_fail(error, "not a hipsan finding: it has no \"version\"");
+    return parse_fail(error, "\"version\" is missing or not an integer");
   if (version > RECORD_VERSION)
     return parse_fail(error, "version %lld needs a newer hipsan", version);
   long long dropped = record_number(record, "dropped_sites");

@@ -5,7 +5,7 @@ endforeach()
 
 # What `hipsan report` shares with the runtime. Debian's jansson has a parser
 # that cannot go into a shared library, so the runtime only writes JSON.
-add_library(hipsan_record STATIC parse.c record.c text.c)
+add_library(hipsan_record STATIC flags.c parse.c record.c text.c)
 target_link_libraries(hipsan_record PUBLIC
   ${HIPSAN_STATIC_jansson} ${HIPSAN_STATIC_iberty})
 
@@ -15,10 +15,9 @@ target_link_libraries(hipsan-symbolizer PRIVATE
   ${HIPSAN_STATIC_lzma} ${HIPSAN_STATIC_bz2})
 set_target_properties(hipsan-symbolizer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/hipsan)
-install(TARGETS hipsan-symbolizer DESTINATION lib/hipsan)
 
 add_library(hipsan_report OBJECT
-  depot.c describe.c ending.c findings.c flags.c hints.c output.c
+  depot.c describe.c ending.c findings.c hints.c output.c
   settings.c stack.c suppressions.c symbolize.c)
 add_dependencies(hipsan_report hipsan-symbolizer)
 target_compile_definitions(hipsan_report PRIVATE

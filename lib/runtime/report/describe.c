@@ -7,18 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *const finding_kind_names[FINDING_KIND_COUNT] = {
-    [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
-    [FINDING_USE_AFTER_FREE] = "use-after-free",
-    [FINDING_MISALIGNED] = "misaligned",
-    [FINDING_NULL_POINTER] = "null-pointer",
-    [FINDING_WILD_POINTER] = "wild-pointer",
-    [FINDING_WIDENED_ATOMIC] = "widened-atomic",
-    [FINDING_DOUBLE_FREE] = "double-free",
-    [FINDING_INVALID_FREE] = "invalid-free",
-    [FINDING_KERNEL_ARGUMENT] = "kernel-argument",
-    [FINDING_LEAK] = "leak"};
-
 static const char *const memory_names[MEMORY_KIND_COUNT] = {
     [MEMORY_DEVICE] = "device allocation",
     [MEMORY_MANAGED] = "managed allocation",

@@ -5,8 +5,6 @@
 #include "runtime/report/finding.h"
 #include "runtime/report/record.h"
 
-extern const char *const finding_kind_names[FINDING_KIND_COUNT];
-
 // What record_key() and the suppressions need. A site may fail in every launch,
 // so the rest waits until the finding is known to be new.
 json_t *describe_site(const Finding *finding);

@@ -24,6 +24,8 @@ typedef enum {
   FINDING_KIND_COUNT
 } FindingKind;
 
+extern const char *const finding_kind_names[FINDING_KIND_COUNT];
+
 typedef enum {
   MEMORY_NONE, // no object is known
   MEMORY_DEVICE,

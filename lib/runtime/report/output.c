@@ -60,8 +60,7 @@ static char *expand_path(const char *pattern, bool needs_pid) {
   FILE *out = open_memstream(&path, &length);
   if (!out)
     return NULL;
-  if (*pattern != '/' && strncmp(pattern, "%q", 2) != 0 && *start_directory)
-    fprintf(out, "%s/", start_directory);
+  int prefix = fprintf(out, "%s/", start_directory);
   const char *at = pattern;
   for (; *at; at++) {
     if (*at != '%')
@@ -72,10 +71,13 @@ static char *expand_path(const char *pattern, bool needs_pid) {
   if (needs_pid && !strstr(pattern, "%p") && !strstr(pattern, "%q"))
     fprintf(out, ".%d", getpid());
   fclose(out);
-  if (at)
-    return path;
-  free(path);
-  return NULL;
+  if (!at || !path) {
+    free(path);
+    return NULL;
+  }
+  if (path[prefix] == '/')
+    memmove(path, path + prefix, length - prefix + 1);
+  return path;
 }
 
 static void check_path(const char *option, const char *pattern) {
@@ -134,7 +136,7 @@ static void output_json(const char *line) {
 
 void output_init(void) {
   if (!getcwd(start_directory, sizeof start_directory))
-    *start_directory = 0;
+    memcpy(start_directory, ".", sizeof ".");
   check_path("log_path", flags.log_path);
   check_path("json_path", flags.json_path);
   // An empty file tells a clean run from one that was never checked.

@@ -7,6 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const finding_kind_names[FINDING_KIND_COUNT] = {
+    [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
+    [FINDING_USE_AFTER_FREE] = "use-after-free",
+    [FINDING_MISALIGNED] = "misaligned",
+    [FINDING_NULL_POINTER] = "null-pointer",
+    [FINDING_WILD_POINTER] = "wild-pointer",
+    [FINDING_WIDENED_ATOMIC] = "widened-atomic",
+    [FINDING_DOUBLE_FREE] = "double-free",
+    [FINDING_INVALID_FREE] = "invalid-free",
+    [FINDING_KERNEL_ARGUMENT] = "kernel-argument",
+    [FINDING_LEAK] = "leak"};
+
 char *demangle(const char *symbol) {
   char *name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
   return name ? name : strdup(symbol);

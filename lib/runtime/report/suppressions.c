@@ -1,5 +1,5 @@
 // Suppression files, in ASan's syntax: one "type:pattern" on each line.
-#include "runtime/report/describe.h"
+#include "runtime/report/finding.h"
 #include "runtime/report/parse.h"
 
 #include <ctype.h>

@@ -104,16 +104,18 @@ static void put_access(FILE *out, const json_t *record) {
             count, plural(count));
     return;
   }
-  if (!*record_text(record, "access"))
-    fputs("Bad argument", out);
+  if (record_is(record, "access", "read"))
+    fprintf(out, "READ of size %lld", size);
+  else if (record_is(record, "access", "write"))
+    fprintf(out, "WRITE of size %lld", size);
+  else if (record_is(record, "access", "atomic"))
+    fprintf(out, "atomic WRITE of size %lld", size);
   else if (record_is(record, "access", "free"))
     fputs("FREE", out);
+  else if (*record_text(record, "access"))
+    put_field(out, "", record, "access");
   else
-    fprintf(out, "%s of size %lld",
-            record_is(record, "access", "read")    ? "READ"
-            : record_is(record, "access", "write") ? "WRITE"
-                                                   : "atomic WRITE",
-            size);
+    fputs("Bad argument", out);
   put_field(out, " in kernel ", record, "kernel");
   put_field(out, " in ", record, "call");
   put_triple(out, ", block ", record, "block");
