@@ -27,7 +27,7 @@ set_source_files_properties(compiler/intrinsics.c PROPERTIES
   COMPILE_DEFINITIONS BUILTINS_BITCODE="${builtins}")
 target_include_directories(hipsan-cpu-compile SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(compiler_libraries
-  BitReader BitWriter Linker Passes X86AsmParser X86CodeGen)
+  BitReader IRReader Linker Passes X86AsmParser X86CodeGen)
 if(TARGET LLVM)
   set(compiler_libraries LLVM)
 endif()

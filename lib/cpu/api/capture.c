@@ -14,7 +14,7 @@ static ARRAY(Capture *) captures;
 static _Thread_local hipStreamCaptureMode thread_mode;
 
 static Capture *find_capture(uint64_t id) {
-  FOR_EACH(capture, captures) {
+  FOR_EACH (capture, captures) {
     if ((*capture)->id == id)
       return *capture;
   }
@@ -31,7 +31,7 @@ hipError_t invalidate_capture(Stream *stream) {
 static hipError_t invalidate_where(bool (*conflicts)(const Capture *),
                                    hipError_t error) {
   bool any = false;
-  FOR_EACH(capture, captures) {
+  FOR_EACH (capture, captures) {
     if (conflicts(*capture))
       any = (*capture)->is_invalidated = true;
   }
@@ -73,7 +73,7 @@ hipError_t forbid_blocking_capture(void) {
 static void depend_on(Stream *stream, Node *const *nodes, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     bool is_new = true;
-    FOR_EACH(known, stream->capture_dependencies) {
+    FOR_EACH (known, stream->capture_dependencies) {
       is_new &= *known != nodes[i];
     }
     if (is_new)
@@ -103,7 +103,7 @@ hipError_t capture_event_record(Stream *stream, Event *event) {
   REQUIRE(!stream->capture->is_invalidated, hipErrorStreamCaptureInvalidated);
   event->capture_id = stream->capture->id;
   CLEAR(event->captured_nodes);
-  FOR_EACH(node, stream->capture_dependencies) {
+  FOR_EACH (node, stream->capture_dependencies) {
     PUSH(event->captured_nodes, *node);
   }
   return hipSuccess;
@@ -125,13 +125,13 @@ hipError_t capture_event_wait(Stream *stream, const Event *event) {
 
 // Returns the graph, or destroys it if it is not wanted.
 static Graph *end_capture(Capture *capture, bool is_wanted) {
-  FOR_EACH(stream, capture->streams) {
+  FOR_EACH (stream, capture->streams) {
     if ((*stream)->capture == capture) {
       (*stream)->capture = NULL;
       CLEAR((*stream)->capture_dependencies);
     }
   }
-  FOR_EACH(other, captures) {
+  FOR_EACH (other, captures) {
     if (*other == capture)
       *other = captures.items[--captures.count];
   }
@@ -188,15 +188,19 @@ hipError_t hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t graph,
 // Whether everything that the other streams did precedes the origin's end.
 static bool is_joined(const Capture *capture) {
   const Nodes *nodes = &capture->graph->nodes;
-  FOR_EACH(node, *nodes) { (*node)->mark = false; }
-  FOR_EACH(node, *nodes) {
-    FOR_EACH(dependency, (*node)->dependencies) { (*dependency)->mark = true; }
+  FOR_EACH (node, *nodes) {
+    (*node)->mark = false;
   }
-  FOR_EACH(node, capture->streams.items[0]->capture_dependencies) {
+  FOR_EACH (node, *nodes) {
+    FOR_EACH (dependency, (*node)->dependencies) {
+      (*dependency)->mark = true;
+    }
+  }
+  FOR_EACH (node, capture->streams.items[0]->capture_dependencies) {
     (*node)->mark = true;
   }
-  FOR_EACH(stream, capture->streams) {
-    FOR_EACH(node, (*stream)->capture_dependencies) {
+  FOR_EACH (stream, capture->streams) {
+    FOR_EACH (node, (*stream)->capture_dependencies) {
       if ((*stream)->capture == capture && !(*node)->mark)
         return false;
     }
@@ -230,7 +234,7 @@ hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream,
   API_CALL;
   TRY(resolve_stream(&stream));
   if (stream == stream->device->null_stream)
-    FOR_EACH(capture, captures) {
+    FOR_EACH (capture, captures) {
       REQUIRE(!is_blocking(*capture), hipErrorStreamCaptureImplicit);
     }
   const Capture *capture = stream->capture;

@@ -31,19 +31,19 @@ static void destroy_node(Node *node) {
 
 Graph *clone_graph(const Graph *graph) {
   Graph *clone = create_graph();
-  FOR_EACH(node, graph->nodes) {
+  FOR_EACH (node, graph->nodes) {
     Node *copy = create_node(clone, copy_command(&(*node)->command));
     copy->original_id = (*node)->id;
     copy->access_window = (*node)->access_window;
     copy->priority = (*node)->priority;
     (*node)->clone = copy;
   }
-  FOR_EACH(node, graph->nodes) {
-    FOR_EACH(dependency, (*node)->dependencies) {
+  FOR_EACH (node, graph->nodes) {
+    FOR_EACH (dependency, (*node)->dependencies) {
       PUSH((*node)->clone->dependencies, (*dependency)->clone);
     }
   }
-  FOR_EACH(object, graph->user_objects) {
+  FOR_EACH (object, graph->user_objects) {
     ++(*object)->references;
     PUSH(clone->user_objects, *object);
   }
@@ -52,8 +52,12 @@ Graph *clone_graph(const Graph *graph) {
 
 void destroy_graph(Graph *graph) {
   remove_handle(graph);
-  FOR_EACH(node, graph->nodes) { destroy_node(*node); }
-  FOR_EACH(object, graph->user_objects) { hipUserObjectRelease(*object, 1); }
+  FOR_EACH (node, graph->nodes) {
+    destroy_node(*node);
+  }
+  FOR_EACH (object, graph->user_objects) {
+    hipUserObjectRelease(*object, 1);
+  }
   CLEAR(graph->nodes);
   CLEAR(graph->user_objects);
   free(graph);
@@ -64,7 +68,7 @@ static bool is_node_of(const Graph *graph, const Node *node) {
 }
 
 static Node **find_node(const Nodes *nodes, const Node *wanted) {
-  FOR_EACH(node, *nodes) {
+  FOR_EACH (node, *nodes) {
     if (*node == wanted)
       return node;
   }
@@ -116,8 +120,10 @@ bool sort_nodes(const Graph *graph, Nodes *sorted) {
   enum { UNSEEN, SORTED, SEARCHING }; // the last plus the dependencies visited
   Nodes path = {0};
   bool has_cycle = false;
-  FOR_EACH(node, graph->nodes) { (*node)->mark = UNSEEN; }
-  FOR_EACH(root, graph->nodes) {
+  FOR_EACH (node, graph->nodes) {
+    (*node)->mark = UNSEEN;
+  }
+  FOR_EACH (root, graph->nodes) {
     for (Node *next = *root; next || path.count;) {
       if (next && next->mark == UNSEEN)
         PUSH(path, next)->mark = SEARCHING;
@@ -185,7 +191,7 @@ hipError_t hipGraphDestroyNode(Node *node) {
               node->command.kind != COMMAND_FREE,
           hipErrorNotSupported);
   remove_node(&node->graph->nodes, node);
-  FOR_EACH(other, node->graph->nodes) {
+  FOR_EACH (other, node->graph->nodes) {
     remove_node(&(*other)->dependencies, node);
   }
   destroy_node(node);
@@ -244,7 +250,7 @@ hipError_t hipGraphGetRootNodes(hipGraph_t graph, Node **nodes, size_t *count) {
   API_CALL;
   VALID(is_handle(graph, HANDLE_GRAPH));
   Nodes roots = {0};
-  FOR_EACH(node, graph->nodes) {
+  FOR_EACH (node, graph->nodes) {
     if (!(*node)->dependencies.count)
       PUSH(roots, *node);
   }
@@ -263,7 +269,7 @@ hipError_t hipGraphNodeGetDependentNodes(Node *node, Node **nodes,
   API_CALL;
   VALID(is_handle(node, HANDLE_NODE));
   Nodes dependents = {0};
-  FOR_EACH(other, node->graph->nodes) {
+  FOR_EACH (other, node->graph->nodes) {
     if (find_node(&(*other)->dependencies, node))
       PUSH(dependents, *other);
   }
@@ -275,8 +281,8 @@ hipError_t hipGraphGetEdges(hipGraph_t graph, Node **from, Node **to,
   API_CALL;
   VALID(is_handle(graph, HANDLE_GRAPH) && count && !from == !to);
   Nodes sources = {0}, targets = {0};
-  FOR_EACH(node, graph->nodes) {
-    FOR_EACH(dependency, (*node)->dependencies) {
+  FOR_EACH (node, graph->nodes) {
+    FOR_EACH (dependency, (*node)->dependencies) {
       PUSH(sources, *dependency);
       PUSH(targets, *node);
     }

@@ -58,7 +58,7 @@ hipError_t hipGraphExecDestroy(hipGraphExec_t exec) {
   remove_handle(exec);
   // Queued commands are copies, but may need what the graph keeps alive.
   bool owns_resources = exec->graph->user_objects.count;
-  FOR_EACH(node, exec->order) {
+  FOR_EACH (node, exec->order) {
     owns_resources |= (*node)->command.kind == COMMAND_ALLOCATE ||
                       (*node)->command.kind == COMMAND_GRAPH;
   }
@@ -78,7 +78,7 @@ EXPORT hipError_t hipGraphExecGetFlags(hipGraphExec_t exec,
 }
 
 static void enqueue_nodes(Stream *stream, const Nodes *order) {
-  FOR_EACH(node, *order) {
+  FOR_EACH (node, *order) {
     const Command *command = &(*node)->command;
     Nodes children = {0};
     if ((*node)->is_disabled)

@@ -84,7 +84,7 @@ static void collect(const void *node, VISIT order, void *all) {
 void destroy_allocations(int device) {
   Allocations all = {0};
   twalk_r(allocations, collect, &all);
-  FOR_EACH(allocation, all) {
+  FOR_EACH (allocation, all) {
     if ((*allocation)->device == device &&
         (*allocation)->kind < MEMORY_VARIABLE && !(*allocation)->is_variable)
       destroy_allocation(*allocation);

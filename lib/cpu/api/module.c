@@ -50,13 +50,13 @@ hipError_t load_module(Bytes image, int device, hipModule_t *module) {
 void unload_module(Module *module) {
   remove_handle(module);
   finish_device(&devices[module->device]);
-  FOR_EACH(kernel, module->kernels) {
+  FOR_EACH (kernel, module->kernels) {
     remove_handle(*kernel);
     unload_object((*kernel)->object);
     free((void *)(*kernel)->code.name);
     free(*kernel);
   }
-  FOR_EACH(variable, module->tracked_variables) {
+  FOR_EACH (variable, module->tracked_variables) {
     destroy_allocation(find_allocation(*variable));
   }
   CLEAR(module->kernels);
@@ -67,7 +67,7 @@ void unload_module(Module *module) {
 }
 
 hipError_t get_kernel(Module *module, const char *name, Kernel **result) {
-  FOR_EACH(kernel, module->kernels) {
+  FOR_EACH (kernel, module->kernels) {
     if (!strcmp((*kernel)->code.name, name))
       ANSWER(result, *kernel);
   }

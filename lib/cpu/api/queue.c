@@ -152,7 +152,7 @@ static bool must_wait_for(const Stream *stream, Stream *other) {
 static void order_after_others(Stream *stream) {
   Stream *null_stream = stream->device->null_stream;
   if (stream == null_stream) {
-    FOR_EACH(other, streams) {
+    FOR_EACH (other, streams) {
       if (must_wait_for(stream, *other))
         append(stream, (Command){COMMAND_WAIT, .point = end_of(*other)});
     }
@@ -185,7 +185,7 @@ hipError_t submit(Stream *stream, Command command) {
 }
 
 bool is_idle(const Stream *stream) {
-  FOR_EACH(other, streams) {
+  FOR_EACH (other, streams) {
     if (must_wait_for(stream, *other))
       return false;
   }
@@ -203,17 +203,19 @@ hipError_t finish_stream(Stream *stream) {
 // Work that other threads submit meanwhile is not waited for.
 void finish_device(const Device *device) {
   ARRAY(Point) ends = {0};
-  FOR_EACH(stream, streams) {
+  FOR_EACH (stream, streams) {
     if ((*stream)->device == device && (*stream)->head)
       PUSH(ends, end_of(*stream));
   }
-  FOR_EACH(end, ends) { wait_for(*end); }
+  FOR_EACH (end, ends) {
+    wait_for(*end);
+  }
   CLEAR(ends);
 }
 
 Stream *open_stream(Device *device, unsigned flags) {
   Stream *stream = NULL;
-  FOR_EACH(closed, streams) {
+  FOR_EACH (closed, streams) {
     if (!(*closed)->is_open && !(*closed)->head)
       stream = *closed;
   }
@@ -240,7 +242,7 @@ void close_stream(Stream *stream) {
 }
 
 void close_streams(const Device *device) {
-  FOR_EACH(stream, streams) {
+  FOR_EACH (stream, streams) {
     if ((*stream)->device == device && (*stream)->is_open &&
         !(*stream)->is_implicit)
       close_stream(*stream);
@@ -248,7 +250,7 @@ void close_streams(const Device *device) {
 }
 
 void forget_stream_threads(void) {
-  FOR_EACH(stream, streams) {
+  FOR_EACH (stream, streams) {
     (*stream)->has_thread = false;
     (*stream)->head = NULL;
     (*stream)->completed = (*stream)->submitted;

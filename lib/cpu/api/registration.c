@@ -105,11 +105,11 @@ EXPORT void __hipUnregisterFatBinary(FatBinary *binary) {
   for (int id = 0; id < MAX_DEVICES; ++id)
     if (binary->modules[id])
       unload_module(binary->modules[id]);
-  FOR_EACH(other, binaries) {
+  FOR_EACH (other, binaries) {
     if (*other == binary)
       *other = binaries.items[--binaries.count];
   }
-  FOR_EACH(symbol, binary->symbols) {
+  FOR_EACH (symbol, binary->symbols) {
     if (find_registered((*symbol)->host) == *symbol)
       tdelete(*symbol, &symbols, compare_hosts);
     // A managed variable stays: later destructors may still use it.
@@ -124,7 +124,7 @@ static hipError_t load_binary(FatBinary *binary, int device) {
   if (binary->modules[device])
     return hipSuccess;
   TRY(load_module(binary->image, device, &binary->modules[device]));
-  FOR_EACH(symbol, binary->symbols) {
+  FOR_EACH (symbol, binary->symbols) {
     size_t bytes;
     void **pointer = (*symbol)->managed ? get_variable(binary->modules[device],
                                                        (*symbol)->name, &bytes)

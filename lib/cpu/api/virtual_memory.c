@@ -31,7 +31,7 @@ static void *map_nothing(void *address, size_t bytes, int flags) {
 }
 
 static Bytes *find_reservation(const void *address, size_t bytes) {
-  FOR_EACH(reservation, reservations) {
+  FOR_EACH (reservation, reservations) {
     size_t offset = (uintptr_t)address - (uintptr_t)reservation->data;
     if (offset < reservation->size && bytes <= reservation->size - offset)
       return reservation;

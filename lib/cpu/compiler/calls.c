@@ -29,7 +29,7 @@ static void set_callee(Value call_site, Value callee) {
 static void give_token(Value function) {
   Values calls = {0};
   bool is_taken = false;
-  FOR_EACH_USE(use, function) {
+  FOR_EACH_USE (use, function) {
     if (is_callee_use(use))
       PUSH(calls, LLVMGetUser(use));
     else
@@ -42,7 +42,9 @@ static void give_token(Value function) {
     LLVMSetInitializer(token, LLVMConstNull(i8_type));
     LLVMSetAlignment(token, 4);
     LLVMReplaceAllUsesWith(function, token);
-    FOR_EACH(call_site, calls) { set_callee(*call_site, function); }
+    FOR_EACH (call_site, calls) {
+      set_callee(*call_site, function);
+    }
     if (!is_kernel(function))
       PUSH(targets, (Target){function, token});
   }
@@ -58,7 +60,7 @@ static void build_return(Value value, Type type) {
 
 // Takes the arguments of a function of this type, then its address.
 static Value dispatcher_for(Type type) {
-  FOR_EACH(dispatcher, dispatchers) {
+  FOR_EACH (dispatcher, dispatchers) {
     if (dispatcher->type == type)
       return dispatcher->function;
   }
@@ -75,7 +77,7 @@ static Value dispatcher_for(Type type) {
   LLVMSetCurrentDebugLocation2(builder, NULL);
   LLVMPositionBuilderAtEnd(
       builder, LLVMAppendBasicBlockInContext(context, function, ""));
-  FOR_EACH(target, targets) {
+  FOR_EACH (target, targets) {
     if (LLVMGlobalGetValueType(target->function) != type)
       continue;
     LLVMBasicBlockRef hit =
@@ -116,12 +118,12 @@ void make_calls_direct(void) {
     LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
     LLVMSetLinkage(alias, LLVMInternalLinkage);
   }
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (!LLVMGetIntrinsicID(function))
       give_token(function);
   }
-  FOR_EACH_FUNCTION(function) {
-    FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
       if (LLVMIsACallInst(instruction))
         dispatch_indirect_call(instruction);
     }
@@ -171,7 +173,7 @@ static void filter_attributes(Value value, LLVMAttributeIndex index) {
 }
 
 void reset_attributes(void) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (LLVMIsDeclaration(function))
       continue;
     if (has_attribute(function, "optnone"))
@@ -182,7 +184,7 @@ void reset_attributes(void) {
     LLVMSetFunctionCallConv(function, LLVMCCallConv);
     LLVMSetComdat(function, NULL);
     LLVMSetSection(function, "");
-    FOR_EACH_INSTRUCTION(instruction, function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
       if (!LLVMIsACallInst(instruction))
         continue;
       for (int i = -1; i <= (int)LLVMGetNumArgOperands(instruction); ++i)
@@ -205,7 +207,7 @@ static bool is_recursive(Value function, Values *callers, Values *finished) {
   if (contains(finished, function))
     return false;
   PUSH(*callers, function);
-  FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
     Value callee = callee_of(instruction);
     if (callee && !LLVMIsDeclaration(callee) &&
         is_recursive(callee, callers, finished))
@@ -219,8 +221,8 @@ static bool is_recursive(Value function, Values *callers, Values *finished) {
 uint32_t estimate_stack_bytes(Value body) {
   bool is_unbounded = is_recursive(body, &(Values){0}, &(Values){0});
   uint64_t variables = 0, spills = 0;
-  FOR_EACH_FUNCTION(function) {
-    FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
       spills += SPILL_BYTES_PER_INSTRUCTION;
       if (!LLVMIsAAllocaInst(instruction))
         continue;

@@ -51,6 +51,8 @@ unsigned attribute_kind(const char *name);
 bool has_attribute(Value function, const char *name);
 void add_attribute(Value function, LLVMAttributeIndex index, const char *name,
                    uint64_t number);
+void set_metadata(Value instruction, const char *kind, Value node);
+void mark_invariant(Value load);
 void insert_before(Value instruction);
 void insert_at_entry(Value function);
 Value byte_offset(Value pointer, Value offset);
@@ -113,6 +115,10 @@ typedef struct {
 } BlockOrder;
 BlockOrder order_blocks(Value function);
 bool is_in_loop(const BlockOrder *order, int loop, Value value);
+
+// parallel.c
+void hoist_argument_loads(Value body);
+void declare_items_independent(Value body);
 
 // polls.c
 void mark_polls(Value function);

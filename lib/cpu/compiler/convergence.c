@@ -15,7 +15,7 @@ static ARRAY(Summary) summaries;
 static Values wave_intrinsics;
 
 static Summary *summary_of(Value function) {
-  FOR_EACH(summary, summaries) {
+  FOR_EACH (summary, summaries) {
     if (summary->function == function)
       return summary;
   }
@@ -77,7 +77,7 @@ static bool may_be_shared(Value pointer) {
 
 // Warp-synchronous code counts on lanes making these accesses in lockstep.
 static void mark_volatile_accesses(Value function) {
-  FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
     bool is_store = LLVMIsAStoreInst(instruction);
     if ((is_store || LLVMIsALoadInst(instruction)) &&
         LLVMGetVolatile(instruction) &&
@@ -114,11 +114,11 @@ static bool waits(Value instruction) {
 static void summarize(void) {
   for (bool changed = true; changed;) {
     changed = false;
-    FOR_EACH(summary, summaries) {
+    FOR_EACH (summary, summaries) {
       if (runs_alone(summary->function))
         continue;
       Summary before = *summary;
-      FOR_EACH_INSTRUCTION(instruction, summary->function) {
+      FOR_EACH_INSTRUCTION (instruction, summary->function) {
         summary->waits |= waits(instruction);
         summary->waits_for_wave |= waits_for_wave(instruction);
       }
@@ -167,7 +167,7 @@ static void number_waits(Summary *summary) {
   BlockOrder order = order_blocks(summary->function);
   converge_at_latches(&order);
   uint64_t position = POSITION_STEP;
-  FOR_EACH(item, order) {
+  FOR_EACH (item, order) {
     for (Value instruction = LLVMGetFirstInstruction(item->block); instruction;
          instruction = LLVMGetNextInstruction(instruction)) {
       if (is_wait(instruction)) {
@@ -185,20 +185,22 @@ static void number_waits(Summary *summary) {
 }
 
 void place_waits(Value body, KernelTraits *traits) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (is_wave_intrinsic(function))
       PUSH(wave_intrinsics, function);
     else if (!LLVMIsDeclaration(function))
       PUSH(summaries, (Summary){.function = function});
   }
-  FOR_EACH(summary, summaries) {
+  FOR_EACH (summary, summaries) {
     mark_polls(summary->function);
     mark_volatile_accesses(summary->function);
-    FOR_EACH_INSTRUCTION(instruction, summary->function) {
+    FOR_EACH_INSTRUCTION (instruction, summary->function) {
       traits->polls |= is_poll(instruction) && !waits_alone(instruction);
     }
   }
   summarize();
-  FOR_EACH(summary, summaries) { number_waits(summary); }
+  FOR_EACH (summary, summaries) {
+    number_waits(summary);
+  }
   traits->fiber_per_item = summary_of(body)->waits;
 }

@@ -16,7 +16,7 @@ static bool is_shared(Value global) {
 // The module's object and its kernels are compiled apart, and agree on these.
 void name_globals(void) {
   unsigned unnamed = 0;
-  FOR_EACH_GLOBAL(global) {
+  FOR_EACH_GLOBAL (global) {
     const char *name = name_of(global);
     if (starts_with(name, "llvm.") ||
         starts_with(LLVMGetSection(global) ?: "", ".hipsan.bitcode")) {
@@ -41,7 +41,7 @@ static void export(Value global) {
 }
 
 void define_variables(void) {
-  FOR_EACH_GLOBAL(global) {
+  FOR_EACH_GLOBAL (global) {
     if (!is_shared(global) && !LLVMIsDeclaration(global))
       export(global);
   }
@@ -51,11 +51,11 @@ void define_variables(void) {
 // API cannot clear `dso_local`, so each variable gets a new declaration.
 void import_variables(void) {
   Values variables = {0};
-  FOR_EACH_GLOBAL(global) {
+  FOR_EACH_GLOBAL (global) {
     if (!is_shared(global) && starts_with(name_of(global), VARIABLE_PREFIX))
       PUSH(variables, global);
   }
-  FOR_EACH(variable, variables) {
+  FOR_EACH (variable, variables) {
     Value old = *variable;
     char *name = format("%s", name_of(old));
     set_name(old, "");
@@ -89,7 +89,7 @@ static bool uses_shared(Value value) {
 static Value rebuild(Value constant, Value shared_memory) {
   if (!uses_shared(constant))
     return constant;
-  FOR_EACH(placement, placements) {
+  FOR_EACH (placement, placements) {
     if (placement->global == constant)
       return byte_offset(shared_memory, constant_i32(placement->offset));
   }
@@ -118,7 +118,7 @@ static Value rebuild(Value constant, Value shared_memory) {
 
 static void rewrite_shared_uses(Value function) {
   Value shared_memory = NULL, start = first_instruction(function);
-  FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
     for (int i = 0; i < LLVMGetNumOperands(instruction); ++i) {
       Value operand = LLVMGetOperand(instruction, i);
       if (!operand || !uses_shared(operand))
@@ -135,7 +135,7 @@ static void rewrite_shared_uses(Value function) {
 
 void place_shared_variables(void) {
   uint64_t end = 0;
-  FOR_EACH_GLOBAL(global) {
+  FOR_EACH_GLOBAL (global) {
     if (!is_shared(global) || LLVMIsDeclaration(global))
       continue;
     end = align_up(end, LLVMGetAlignment(global));
@@ -143,14 +143,16 @@ void place_shared_variables(void) {
     end += LLVMABISizeOfType(device_layout, LLVMGlobalGetValueType(global));
   }
   // Every declaration names the dynamic shared memory, which comes last.
-  FOR_EACH_GLOBAL(global) {
+  FOR_EACH_GLOBAL (global) {
     if (is_shared(global) && LLVMIsDeclaration(global))
       PUSH(placements, (Placement){global, align_up(end, 256)});
   }
   if (!placements.count)
     return;
-  FOR_EACH_FUNCTION(function) { rewrite_shared_uses(function); }
-  FOR_EACH(placement, placements) {
+  FOR_EACH_FUNCTION (function) {
+    rewrite_shared_uses(function);
+  }
+  FOR_EACH (placement, placements) {
     LLVMSetLinkage(placement->global, LLVMIsDeclaration(placement->global)
                                           ? LLVMExternalLinkage
                                           : LLVMPrivateLinkage);

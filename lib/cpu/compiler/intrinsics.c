@@ -163,8 +163,8 @@ static void check_call(Value call_site, Value callee) {
 
 // An unsupported instruction is an error only if a work-item gets there.
 void replace_unsupported_calls(void) {
-  FOR_EACH_FUNCTION(function) {
-    FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
       Value callee = callee_of(instruction);
       if (callee && LLVMIsDeclaration(callee))
         check_call(instruction, callee);
@@ -175,7 +175,7 @@ void replace_unsupported_calls(void) {
 }
 
 void lower_intrinsics(void) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     const char *name = find_builtin(function);
     for (LLVMUseRef use; name && (use = LLVMGetFirstUse(function));) {
       Value call_site = LLVMGetUser(use);

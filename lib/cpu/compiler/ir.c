@@ -51,7 +51,7 @@ bool is_pointer_in(Type type, unsigned space) {
 }
 
 bool contains(const Values *values, Value value) {
-  FOR_EACH(item, *values) {
+  FOR_EACH (item, *values) {
     if (*item == value)
       return true;
   }
@@ -94,6 +94,17 @@ void add_attribute(Value function, LLVMAttributeIndex index, const char *name,
   LLVMAddAttributeAtIndex(
       function, index,
       LLVMCreateEnumAttribute(context, attribute_kind(name), number));
+}
+
+void set_metadata(Value instruction, const char *kind, Value node) {
+  LLVMSetMetadata(instruction,
+                  LLVMGetMDKindIDInContext(context, kind, strlen(kind)), node);
+}
+
+void mark_invariant(Value load) {
+  set_metadata(
+      load, "invariant.load",
+      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
 }
 
 void insert_before(Value instruction) {

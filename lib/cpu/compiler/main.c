@@ -31,7 +31,7 @@ static void read_module(void) {
 }
 
 static void keep_only(Value root) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (function != root && !LLVMIsDeclaration(function))
       LLVMSetLinkage(function, LLVMInternalLinkage);
   }
@@ -47,7 +47,7 @@ static void compile_variables(void) {
 }
 
 static bool is_unoptimized(void) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (has_attribute(function, "optnone"))
       return true;
   }
@@ -56,7 +56,7 @@ static bool is_unoptimized(void) {
 
 // Whether any code needs the current work-item's ids or lane from the Block.
 static bool reads_item(void) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     const char *name = name_of(function);
     if (LLVMGetFirstUse(function) &&
         (strstr(name, "amdgcn.workitem") || strstr(name, "amdgcn.mbcnt") ||
@@ -93,6 +93,8 @@ static void compile_kernel(const char *name) {
   KernelTraits traits = {0};
   bind_ids_to_parameters(body);
   place_waits(body, &traits);
+  if (!traits.fiber_per_item)
+    hoist_argument_loads(body);
   traits.stack_bytes = estimate_stack_bytes(body);
   define_words(TRAITS_SYMBOL, &traits, sizeof traits);
   LLVMSetLinkage(define_constant("cpu_reads_item",
@@ -111,10 +113,13 @@ static void compile_kernel(const char *name) {
   LLVMSetLinkage(entry, LLVMExternalLinkage);
   add_attribute(body, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   keep_only(entry);
+  if (!traits.fiber_per_item)
+    declare_items_independent(body);
   run_passes("always-inline,globaldce,"
              "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
              "simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),"
-             "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)");
+             "loop-vectorize<interleave-forced-only>,"
+             "instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
 int main(int argc, char **argv) {

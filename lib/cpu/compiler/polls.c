@@ -38,7 +38,7 @@ static bool decides_branch(Loop loop, Value value, int depth) {
     return true;
   if (depth == MAX_DEPTH)
     return false;
-  FOR_EACH_USE(use, value) {
+  FOR_EACH_USE (use, value) {
     Value user = LLVMGetUser(use);
     if (is_inside(loop, user) && decides_branch(loop, user, depth + 1))
       return true;
@@ -83,7 +83,7 @@ static void mark_poll(Loop loop, Value poll) {
 
 void mark_polls(Value function) {
   BlockOrder order = order_blocks(function);
-  FOR_EACH(item, order) {
+  FOR_EACH (item, order) {
     if (item->loop < 0)
       continue;
     Loop loop = {&order, item->loop};

@@ -47,8 +47,8 @@ static void saturate(Value conversion, const char *intrinsic) {
 }
 
 void define_arithmetic(void) {
-  FOR_EACH_FUNCTION(function) {
-    FOR_EACH_INSTRUCTION(instruction, function) {
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
       LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
       if (opcode == LLVMUDiv || opcode == LLVMURem)
         guard_divisor(instruction, false);
@@ -161,7 +161,9 @@ static void adapt(Value instruction) {
 
 // Allocas keep their types: none is smaller in the host's layout.
 void keep_device_layout(void) {
-  FOR_EACH_FUNCTION(function) {
-    FOR_EACH_INSTRUCTION(instruction, function) { adapt(instruction); }
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
+      adapt(instruction);
+    }
   }
 }

@@ -42,7 +42,7 @@ Signature *signature_of(Value kernel) {
 }
 
 void define_signatures(void) {
-  FOR_EACH_FUNCTION(function) {
+  FOR_EACH_FUNCTION (function) {
     if (is_kernel(function))
       define_words(format(SIGNATURE_PREFIX "%s", name_of(function)),
                    signature_of(function), signature_bytes(function));
@@ -51,13 +51,10 @@ void define_signatures(void) {
 
 // Lets the optimizer move the load out of the loop over work-items.
 static Value load_invariant(Type type, Value base, uint64_t offset) {
-  static const char kind[] = "invariant.load";
   Value load = LLVMBuildLoad2(builder, type,
                               byte_offset(base, constant_i64(offset)), "");
   LLVMSetAlignment(load, 1);
-  LLVMSetMetadata(
-      load, LLVMGetMDKindIDInContext(context, kind, sizeof kind - 1),
-      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+  mark_invariant(load);
   return load;
 }
 
@@ -92,7 +89,7 @@ Value wrap_kernel(Value kernel) {
 // them from the Block.
 void bind_ids_to_parameters(Value body) {
   Value dispatch = LLVMGetParam(body, 0);
-  FOR_EACH_INSTRUCTION(instruction, body) {
+  FOR_EACH_INSTRUCTION (instruction, body) {
     Value callee = callee_of(instruction);
     if (!callee || !LLVMGetIntrinsicID(callee))
       continue;

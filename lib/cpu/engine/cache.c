@@ -182,7 +182,7 @@ static void trim(const char *shard) {
   if (entries.count)
     qsort(entries.items, entries.count, sizeof(Entry), newest_first);
   uint64_t total = 0;
-  FOR_EACH(entry, entries) {
+  FOR_EACH (entry, entries) {
     if ((total += entry->bytes) > (settings()->cache_mb << 20) / SHARDS)
       unlinkat(dirfd(directory), entry->name, 0);
     free(entry->name);
