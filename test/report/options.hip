@@ -91,9 +91,10 @@ int main(int argc, char **argv) {
 // RUN: cat j7-[0-9]*.txt | %{only}=BLUR
 // RUN: env HIPSAN_OPTIONS=log_path=stdout not %run %t | %{only}=BLUR
 
-// RUN: env HIPSAN_OPTIONS=log_path=all.supp/log %{status} 1 %run %t | %{only}=UNWRITABLE,BLUR
-// RUN: env FULL=/dev/full HIPSAN_OPTIONS='log_path=%%q{FULL}' %{status} 1 %run %t | %{only}=UNWRITABLE,BLUR
+// RUN: env HIPSAN_OPTIONS=log_path=all.supp/log %{status} 1 %run %t | %{only}=UNWRITABLE
+// RUN: env FULL=/dev/full HIPSAN_OPTIONS='log_path=%%q{FULL}' %{status} 1 %run %t | %{only}=UNWRITABLE
 // UNWRITABLE: hipsan: cannot write to {{.*}} ({{Not a directory|No space left on device}}); using stderr
+// UNWRITABLE: SUMMARY
 
 // A clean run leaves an empty list of findings, and no log.
 // RUN: env HIPSAN_OPTIONS=log_path=clean.log,json_path=clean.jsonl %run %t clean
