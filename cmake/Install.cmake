@@ -45,7 +45,7 @@ foreach(target ${product_targets})
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/hipsan ${PROJECT_BINARY_DIR}/lib/cmake
                   ${PROJECT_BINARY_DIR}/lib/pkgconfig
-  DESTINATION lib FILES_MATCHING REGEX "\\.(o|h|cfg|cmake|pc)$")
+  DESTINATION lib FILES_MATCHING REGEX "\\.(a|o|h|cfg|cmake|pc)$")
 install(DIRECTORY include/sanitizer DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/hipsan PATTERN man EXCLUDE)
 install(DIRECTORY docs/man/ DESTINATION share/man/man1)

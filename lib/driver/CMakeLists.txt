@@ -19,6 +19,8 @@ target_link_libraries(hipsan_tool PRIVATE hipsan_record)
 
 set(private_directory ${PROJECT_BINARY_DIR}/lib/hipsan)
 configure_file(wavefront_size.h ${private_directory}/ COPYONLY)
+file(CONFIGURE OUTPUT ${private_directory}/libhipsan_gcc_asan.a
+  CONTENT "INPUT(-l:asan-defaults.o -lasan)\n")
 
 # These go into users' programs, so none of this build's flags may reach them.
 set(asan_defaults ${private_directory}/asan-defaults.o

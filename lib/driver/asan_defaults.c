@@ -1,8 +1,9 @@
 // Linked into programs whose host code is checked.
 
-// GPU drivers map memory into ASan's shadow gap, and the vendors' runtimes
-// leak.
-#define HIPSAN_ASAN_DEFAULTS "protect_shadow_gap=0:detect_leaks=0"
+// GPU drivers map memory into ASan's shadow gap, the vendors' runtimes leak,
+// and a shared ASan runtime may come after theirs.
+#define HIPSAN_ASAN_DEFAULTS                                                   \
+  "protect_shadow_gap=0:detect_leaks=0:verify_asan_link_order=0"
 
 #ifdef HIPSAN_WRAP
 const char *__real___asan_default_options(void);

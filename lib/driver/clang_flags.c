@@ -89,6 +89,8 @@ void add_compile_flags(Words *flags, const Request *request,
   if (!request->check_device)
     return;
   add_plugin_option(flags, "-hipsan-checks");
+  if (request->keeps_all_checks)
+    add_plugin_option(flags, "-hipsan-remove-checks=0");
   add_function_marks(flags, request);
   // Reports need lines and host stacks. The user's own flags come later and
   // win.
@@ -119,14 +121,22 @@ static void add_host_defaults(Words *flags, const char *linker) {
     ADD(flags, "-Xlinker", require(find_own("lib/hipsan/asan-defaults.o")));
 }
 
+// Where g++ links HIP objects, CMake adds the libraries that it saw in its
+// probe of this compiler, except clang's own. GCC's ASan has the same
+// interface.
+static void offer_gcc_asan(Words *flags, const char *clang) {
+  if (ask_clang(clang, "-print-file-name=libasan.so"))
+    ADD(flags, "-L", own_path("lib/hipsan"), "-lhipsan_gcc_asan");
+}
+
 static void add_device_link_flags(Words *flags, const Request *request,
                                   const char *plugin) {
   if (request->nvidia)
     ADD(flags, "--offload-link", "-Xoffload-linker",
         concat("-mllvm=-load-pass-plugin=", plugin, NULL));
-  else
-    ADD(flags, "--hip-link", "-Xoffload-linker",
-        concat("--load-pass-plugin=", plugin, NULL));
+  else // each partition would repeat the embedded bitcode
+    ADD(flags, "--hip-link", "-Xoffload-linker", "--lto-partitions=1",
+        "-Xoffload-linker", concat("--load-pass-plugin=", plugin, NULL));
 }
 
 void add_link_flags(Words *flags, const Request *request, const char *clang) {
@@ -138,6 +148,8 @@ void add_link_flags(Words *flags, const Request *request, const char *clang) {
     add_runtime(flags, "--no-as-needed");
   if (request->check_host && !request->links_library)
     add_host_defaults(flags, request->linker);
+  if (request->check_host && request->is_cmake_probe)
+    offer_gcc_asan(flags, clang);
 }
 
 void add_platform_libraries(Words *flags, const Request *request) {

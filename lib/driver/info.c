@@ -12,14 +12,6 @@ static bool show(const char *name, Part part) {
   return part.path;
 }
 
-// Clang answers with the bare name when it lacks the file.
-static Part ask_clang(const char *clang, const char *question,
-                      const char *remedy) {
-  const char *path = first_output_line((const char *[]){clang, question, NULL});
-  return (Part){path && *path == '/' && !access(path, F_OK) ? path : NULL,
-                remedy};
-}
-
 static bool show_compiler(void) {
   Part clang = find_clang(NULL);
   if (!show("compiler", clang))
@@ -27,15 +19,16 @@ static bool show_compiler(void) {
   const char *version[] = {clang.path, "--version", NULL};
   show("", (Part){first_output_line(version), "it does not run"});
   bool complete = show("plugin", find_plugin(clang.path));
-  complete &= show("linker", ask_clang(clang.path, "-print-prog-name=ld.lld",
-                                       "install lld of the same version"));
-  Part asan = ask_clang(clang.path, "-print-file-name=libclang_rt.asan.a",
-                        "install compiler-rt (Debian's libclang-rt-N-dev), or "
-                        "build with -Xarch_device -fsanitize=address");
-  if (!asan.path)
-    asan = ask_clang(clang.path, "-print-file-name=libclang_rt.asan-x86_64.a",
-                     asan.remedy);
-  show("host ASan", asan);
+  complete &=
+      show("linker", (Part){ask_clang(clang.path, "-print-prog-name=ld.lld"),
+                            "install lld of the same version"});
+  const char *asan =
+      ask_clang(clang.path, "-print-file-name=libclang_rt.asan.a")
+          ?: ask_clang(clang.path,
+                       "-print-file-name=libclang_rt.asan-x86_64.a");
+  show("host ASan",
+       (Part){asan, "install compiler-rt (Debian's libclang-rt-N-dev), or "
+                    "build with -Xarch_device -fsanitize=address"});
   return complete;
 }
 

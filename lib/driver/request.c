@@ -62,6 +62,8 @@ static void read_input(Request *request, const char *path, const char *named) {
     ADD(&request->arguments, "-x", language);
   request->language = language;
   request->has_input = true;
+  request->is_cmake_probe |=
+      after(lbasename(path), "CMakeHIPCompilerABI.") != NULL;
   request->has_gpu_source |= !strcmp(language, gpu_language(request));
   ADD(&request->arguments, path);
 }
@@ -123,6 +125,10 @@ static bool consume_option(Request *request, const char *word) {
     if (!IS_ANY(value, "static", "shared"))
       fail("'%s' must name static or shared", word);
     request->static_cudart = !strcmp(value, "static");
+    return true;
+  }
+  if (IS_ANY(word, "-fhipsan-remove-checks", "-fno-hipsan-remove-checks")) {
+    request->keeps_all_checks = after(word, "-fno-");
     return true;
   }
   if (!strcmp(word, "-lcudart_static"))

@@ -10,7 +10,8 @@ typedef struct {
   const char *rocm, *cuda; // roots named on the command line
   const char *linker;      // from -fuse-ld or --ld-path
   const char *language;    // in force at the end of `arguments`
-  bool check_device, check_host;
+  bool check_device, check_host, keeps_all_checks;
+  bool is_cmake_probe; // of the libraries that this compiler links
   bool nvidia, names_gpu;
   bool has_input, has_gpu_source, names_language, names_level;
   bool stops_before_link, links_library, links_object;

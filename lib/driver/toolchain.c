@@ -90,6 +90,11 @@ Part find_plugin(const char *clang) {
   return plugin;
 }
 
+const char *ask_clang(const char *clang, const char *question) {
+  const char *path = first_output_line((const char *[]){clang, question, NULL});
+  return path && *path == '/' && !access(path, F_OK) ? path : NULL;
+}
+
 // A root that the user names is never passed over for another.
 static const char *root_with(const char *marker, const char *chosen,
                              const char *const *defaults) {

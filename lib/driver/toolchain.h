@@ -26,6 +26,9 @@ Part find_cuda(const char *chosen);
 Part find_hip_for_nvidia(const char *rocm);
 Part find_plugin(const char *clang);
 
+// The path that a -print option gives, or NULL if clang lacks that file.
+const char *ask_clang(const char *clang, const char *question);
+
 // The processors of this machine's AMD GPUs, such as gfx942, each named once.
 Words amd_gpus(void);
 
