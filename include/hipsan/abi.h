@@ -33,7 +33,7 @@ typedef enum {
   HIPSAN_ORIGIN_VARIABLE, // the index is into the table's variables
   HIPSAN_ORIGIN_NARROWED, // by hipsan_narrow
   HIPSAN_ORIGIN_HEAP,     // malloc or new in device code
-  HIPSAN_ORIGIN_ON_CHIP,  // a loaded pointer to some shared variable
+
   HIPSAN_ORIGIN_UNCHECKED // a wide window around a pointer that may go anywhere
 } HipsanOrigin;
 

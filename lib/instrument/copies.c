@@ -56,10 +56,12 @@ static void add_direct_call(Value call, Value target) {
   Block join = bridge_split_block(LLVMGetNextInstruction(call));
   Block otherwise = open_block_before(builder, call);
   Block direct = LLVMInsertBasicBlockInContext(context_of(call), otherwise, "");
-  LLVMBuildCondBr(
-      builder,
-      LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetCalledValue(call), target, ""),
-      direct, otherwise);
+  // A virtual function's pointer is in the global address space on amdgcn.
+  Value called = LLVMBuildPointerCast(builder, LLVMGetCalledValue(call),
+                                      LLVMTypeOf(target), "");
+  LLVMBuildCondBr(builder,
+                  LLVMBuildICmp(builder, LLVMIntEQ, called, target, ""), direct,
+                  otherwise);
   LLVMPositionBuilderAtEnd(builder, direct);
   Value copy = LLVMInstructionClone(call);
   LLVMSetOperand(copy, LLVMGetNumOperands(copy) - 1, target);
