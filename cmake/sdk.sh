@@ -81,6 +81,7 @@ fetch_rocm() {
     librocprim-dev librocthrust-dev libhipcub-dev
   mv "$usr"/lib/llvm-*/lib/clang/*/amdgcn "$usr"
   rm -r "$usr"/lib/llvm-*
+  ln -s "/usr/lib/llvm-$llvm" "$usr/llvm" # where Makefiles look for LLVM's tools
   replace_runtime_by_stub "$usr"
   complete_cmake_packages "$usr"
   mv "$usr" "$sdk/rocm"

@@ -1,6 +1,7 @@
 # Stands for AMD's compiler, which links LLVM statically.
 add_executable(static-opt EXCLUDE_FROM_ALL Inputs/static_opt.cpp)
-set_target_properties(static-opt PROPERTIES ENABLE_EXPORTS ON)
+set_target_properties(static-opt PROPERTIES
+  ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(static-opt SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(static-opt PRIVATE -O0 -g0 -fno-rtti)
 target_link_options(static-opt PRIVATE -fuse-ld=lld)

@@ -9,7 +9,7 @@ from lit import Test, TestRunner
 
 # A compile that is a command of its own, so that a copy of its output can stand for it.
 COMPILE = re.compile(r"(?:^|(?<=&&))\s*(?:hipsan-cc|clang\+*|g\+\+|gcc) [^|&;<>]*?-o (\S+)[^|&;<>]*(?=&&|$)")
-PREPARE = re.compile(r"\s*(split-file|mkdir|rm|cd|cp) [^|;]*$")
+PREPARE = re.compile(r"\s*(split-file|mkdir|rm|cd|cp|ar) [^|;]*$")
 BUILD_TOOL = re.compile(r"(?:^|[\s|&(])(hipsan-cc|clang[-+\w]*|g\+\+|gcc|opt|llc|llvm-[-\w]+|cmake|ctest|make)\s")
 
 
