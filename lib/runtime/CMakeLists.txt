@@ -16,9 +16,5 @@ add_library(hipsan SHARED
   nodes.c objects.c pools.c quarantine.c ranges.c reset.c runtime.c shadow.c
   stats.c support.c watcher.c ${platform})
 target_link_libraries(hipsan PRIVATE
-  hipsan_report $<TARGET_NAME_IF_EXISTS:hipsan_proof> hipsan_table ${HIPSAN_STATIC_JUDY})
+  hipsan_report hipsan_proof hipsan_table ${HIPSAN_STATIC_JUDY})
 target_link_options(hipsan PRIVATE LINKER:--exclude-libs,libJudy.a)
-if(NOT TARGET hipsan_proof)
-  target_compile_definitions(hipsan PRIVATE WITHOUT_PROVER)
-  target_link_options(hipsan PRIVATE LINKER:--defsym=hipsan_prove=0 LINKER:--defsym=hipsan_prover_create=0)
-endif()

@@ -99,7 +99,8 @@ static FindingKind classify_allocation(Case *error) {
   if (!object && landed && landed->base == bounds.base &&
       (is_freed || !device_reaches(error->device, landed)))
     object = landed;
-  if (landed != object)
+  if (landed && landed != object &&
+      (address < object_end(landed) || landed->memory == MEMORY_POOL))
     error->finding.neighbor = as_of_launch(error, landed);
   if (object && !is_freed && !device_reaches(error->device, object))
     return kind_in_object(error, object);

@@ -236,9 +236,6 @@ static LoadedKernel *new_loaded_kernel(const Kernel *kernel, Device *device,
   const Table *table = &image->table;
   loaded->arguments = table->arguments + entry->arguments.first;
   loaded->slots = table->slots + entry->slots.first;
-#ifdef WITHOUT_PROVER
-  return loaded;
-#endif
   if (flags.remove_checks)
     loaded->prover =
         hipsan_prover_create(entry, loaded->arguments,
