@@ -55,8 +55,14 @@ static inline uint32_t hipsan_extent_index(uint64_t extent) {
   return (uint32_t)(extent >> HIPSAN_INDEX_SHIFT);
 }
 
+// The addresses that pass one of a kernel's prepared tests.
+typedef struct {
+  int64_t first, last;
+} HipsanLimit;
+
 // `__asan_launch`, the last argument of a checked copy. One HipsanBounds for
-// each of the kernel's slots follows it, as part of the same argument.
+// each of the kernel's slots follows it, then one HipsanLimit for each of its
+// limits, all as part of the same argument.
 typedef struct {
   uint64_t serial; // names the launch; from 1, growing, below 2^40
   uint64_t device; // the HipsanDeviceState

@@ -2,7 +2,7 @@
 #ifndef HIPSAN_TABLE_H
 #define HIPSAN_TABLE_H
 
-#include <stdint.h>
+#include "abi.h"
 
 // Device globals of every instrumented code object. The table is a
 // HipsanTableHeader and the arrays that it names. The other holds the address
@@ -47,7 +47,7 @@ typedef struct {
 // is the empty string.
 typedef struct {
   uint32_t magic, version, bytes, global_count;
-  HipsanSpan kernels, arguments, slots, sites, frames, variables;
+  HipsanSpan kernels, arguments, slots, limits, sites, frames, variables;
   HipsanSpan proof_words; // uint32_t
   HipsanSpan strings;     // char
 } HipsanTableHeader;
@@ -64,7 +64,7 @@ typedef struct {
   uint32_t copies;             // 1 << HipsanCopy
   uint32_t argument_bytes;     // where the last argument ends
   uint32_t launch_info_offset; // in the copies' argument buffer
-  HipsanSpan arguments, slots, proof_words;
+  HipsanSpan arguments, slots, limits, proof_words;
 } HipsanKernelEntry;
 
 typedef struct {
@@ -76,6 +76,25 @@ typedef struct {
   uint32_t argument; // counted from the kernel's first, 0
   uint32_t offset;   // inside that argument
 } HipsanSlotEntry;
+
+// A test that the host prepares, so that the device spends no register on it:
+// `bytes` at `begin` past some address are inside a slot's bounds.
+typedef struct {
+  uint32_t slot; // counted from the kernel's first, 0
+  int32_t begin;
+  uint32_t bytes;
+  // The slot's pointer plus `residue` must be a multiple of `alignment`.
+  uint16_t alignment, residue;
+} HipsanLimitEntry;
+
+static inline HipsanLimit hipsan_limit(HipsanLimitEntry entry, uint64_t pointer,
+                                       HipsanBounds bounds) {
+  uint64_t size = hipsan_extent_size(bounds.extent);
+  if (size < entry.bytes || (pointer + entry.residue) & (entry.alignment - 1))
+    return (HipsanLimit){1, 0};
+  uint64_t first = bounds.base - entry.begin;
+  return (HipsanLimit){(int64_t)first, (int64_t)(first + size - entry.bytes)};
+}
 
 typedef enum {
   HIPSAN_ACCESS_READ,

@@ -173,6 +173,7 @@ void table_emit(TableBuilder *table) {
   SECTION(kernels);
   SECTION(arguments);
   SECTION(slots);
+  SECTION(limits);
   SECTION(sites);
   SECTION(frames);
   SECTION(variables);

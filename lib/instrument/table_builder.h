@@ -15,6 +15,7 @@ typedef struct {
   HipsanKernelEntry *kernels;
   HipsanArgumentEntry *arguments;
   HipsanSlotEntry *slots;
+  HipsanLimitEntry *limits;
   HipsanSiteEntry *sites;
   HipsanFrameEntry *frames;
   HipsanVariableEntry *variables;
