@@ -50,12 +50,13 @@ replace_runtime_by_stub() {
       "-Wl,-soname,$(objdump -p "$real" | awk '$1 == "SONAME" { print $2 }')"
   rm "$1"/lib/*/lib*.so*
   ln -s ../libamdhip64.so "$real"
+  ln -s libamdhip64.so "$1/lib/libhiprtc.so" # whose functions it exports too
 }
 
 # HIP's CMake package asks for things that only the real runtime needs, and CMake
 # 3.25 looks for hip-lang in lib/cmake alone.
 complete_cmake_packages() {
-  local package multiarch
+  local package multiarch file
   mkdir "$1/bin"
   for package in amd_comgr hsa-runtime64; do
     mkdir -p "$1/lib/cmake/$package"
@@ -63,8 +64,9 @@ complete_cmake_packages() {
   done
   multiarch=$(cd "$1/lib" && echo ./*/cmake/hip-lang)
   mkdir "$1/lib/cmake/hip-lang"
-  echo "include(\"\${CMAKE_CURRENT_LIST_DIR}/../../$multiarch/hip-lang-config.cmake\")" \
-    >"$1/lib/cmake/hip-lang/hip-lang-config.cmake"
+  for file in hip-lang-config{,-version}.cmake; do
+    echo "include(\"\${CMAKE_CURRENT_LIST_DIR}/../../$multiarch/$file\")" >"$1/lib/cmake/hip-lang/$file"
+  done
 }
 
 fetch_rocm() {

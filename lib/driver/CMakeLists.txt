@@ -23,15 +23,16 @@ file(CONFIGURE OUTPUT ${private_directory}/libhipsan_gcc_asan.a
   CONTENT "INPUT(-l:asan-defaults.o -lasan)\n")
 
 # These go into users' programs, so none of this build's flags may reach them.
-set(asan_defaults ${private_directory}/asan-defaults.o
-                  ${private_directory}/asan-defaults-wrap.o)
-set(compile ${CMAKE_C_COMPILER} -c -O1 -fPIC -ffreestanding -Wall -Wextra -Werror
-            ${CMAKE_CURRENT_SOURCE_DIR}/asan_defaults.c)
-add_custom_command(OUTPUT ${asan_defaults} DEPENDS asan_defaults.c
-  COMMAND ${compile} -o ${private_directory}/asan-defaults.o
-  COMMAND ${compile} -o ${private_directory}/asan-defaults-wrap.o -DHIPSAN_WRAP
-  VERBATIM)
-add_custom_target(hipsan_asan_defaults ALL DEPENDS ${asan_defaults})
+function(add_user_object name source)
+  add_custom_command(OUTPUT ${private_directory}/${name}.o DEPENDS ${source}
+    COMMAND ${CMAKE_C_COMPILER} -c -O1 -fPIC -ffreestanding -Wall -Wextra -Werror ${ARGN}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${private_directory}/${name}.o
+    VERBATIM)
+  add_custom_target(hipsan-${name} ALL DEPENDS ${private_directory}/${name}.o)
+endfunction()
+add_user_object(asan-defaults asan_defaults.c)
+add_user_object(asan-defaults-wrap asan_defaults.c -DHIPSAN_WRAP)
+add_user_object(cuda-registration cuda_registration.c)
 
 add_library(hipsan_version_guard MODULE version_guard.c)
 target_compile_definitions(hipsan_version_guard PRIVATE HIPSAN_LLVM_MAJOR="${LLVM_VERSION_MAJOR}")

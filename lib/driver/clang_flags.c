@@ -144,6 +144,10 @@ void add_link_flags(Words *flags, const Request *request, const char *clang) {
     add_device_link_flags(flags, request, require(find_plugin(clang)));
   if (request->links_object)
     return;
+  if (request->check_device && request->relocatable_device_code &&
+      request->nvidia)
+    ADD(flags, "-Wl,--wrap=__cudaRegisterFatBinary", "-Xlinker",
+        require(find_own("lib/hipsan/cuda-registration.o")));
   if (request->check_device)
     add_runtime(flags, "--no-as-needed");
   if (request->check_host && !request->links_library)

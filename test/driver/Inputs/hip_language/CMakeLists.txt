@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(hip_language CXX HIP)
+if(NOT hip-lang_VERSION VERSION_GREATER_EQUAL 6)
+  message(FATAL_ERROR "HIP '${hip-lang_VERSION}' is too old")
+endif()
 set_source_files_properties(../project/fill.cu PROPERTIES LANGUAGE HIP)
 add_library(fill STATIC ../project/fill.cu)
 
