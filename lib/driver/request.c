@@ -114,7 +114,8 @@ static void note_option(Request *request, const char *word) {
     request->stops_before_link = true;
   else if (IS_ANY(word, "-shared", "--shared"))
     request->links_library = true;
-  else if (IS_ANY(word, "-r", "--emit-static-lib"))
+  else if (IS_ANY(word, "-r", "--emit-static-lib") ||
+           after(word, "--target=amdgcn") || after(word, "--target=nvptx"))
     request->links_object = true;
 }
 
@@ -164,6 +165,8 @@ Request read_request(const char *const *arguments) {
     } else if (after(word, "-x")) {
       language = read_language(&request, word[2] ? word + 2 : *++arguments);
     } else if (takes_value(word)) {
+      if (!strcmp(word, "-target"))
+        note_option(&request, concat("--target=", next, NULL));
       ADD(&request.arguments, word, *++arguments);
     } else if (word[0] != '-' || !word[1]) {
       read_input(&request, word, language);
