@@ -50,7 +50,7 @@ typedef struct {
   DispatchPacket packet;
   uint32_t block_id[3];
   uint32_t block_size[3]; // smaller in the last block of an uneven grid
-  uint32_t wave_lanes;
+  uint32_t wave_lanes, has_ocp_floats;
 } Dispatch;
 
 // Why a work-item waits, in the low bits of its position. A position numbers
@@ -63,9 +63,10 @@ typedef enum {
   WAIT_POLL // in a loop that watches memory; offers a PollResult
 } WaitKind;
 #define WAIT_KIND_BITS 2
+#define POSITION_START 0
 #define POSITION_FINISHED UINT64_MAX
 // The lane goes on at once, as if no other were active.
-#define POSITION_ALONE 0
+#define POSITION_ALONE (UINT64_MAX - 1)
 // Recursive calls step down from here, so that deeper lanes go first.
 #define POSITION_ORIGIN (UINT64_C(1) << 62)
 
@@ -93,34 +94,24 @@ typedef struct __attribute__((aligned(64))) Fiber {
 typedef struct {
   Dispatch dispatch;
   Fiber *current;
-  uint64_t next_position; // within its function, of the wait that follows
+  // For a kernel in regions, the wave to run and where its ready lanes wait.
+  uint32_t first_item, item_count;
+  uint64_t position;
   Request request;
   const char *fault;
   // The exchange that the running lanes have just left.
   uint64_t active_lanes, nonzero_lanes, exchanged[MAX_WAVE_LANES];
   Fiber scheduler, fibers[MAX_BLOCK_ITEMS];
+  Fiber only_fiber; // when the items have none of their own
   uint64_t positions[MAX_BLOCK_ITEMS], offered[MAX_BLOCK_ITEMS];
 } Block;
 
-// Inline, with the other registers clobbered, so that only live values are
-// saved. swapcontext saves everything and makes a system call.
-static inline __attribute__((always_inline)) void switch_fiber(Fiber *from,
-                                                               Fiber *to) {
-  __asm__ volatile(
-      "lea 1f(%%rip), %%rax\n"
-      "mov %%rsp, 0(%0)\n mov %%rax, 8(%0)\n"
-      "mov %%rbp, 16(%0)\n mov %%rbx, 24(%0)\n"
-      "mov 0(%1), %%rsp\n mov 16(%1), %%rbp\n mov 24(%1), %%rbx\n"
-      "jmp *8(%1)\n"
-      "1:"
-      : "+D"(from), "+S"(to)
-      :
-      : "memory", "cc", "rax", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12",
-        "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5",
-        "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13",
-        "xmm14", "xmm15", "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21",
-        "xmm22", "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29",
-        "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7");
-}
+// The end of a function that switches between the Fibers in two registers. It
+// leaves other registers to its caller; swapcontext would make a system call.
+#define SWITCH_FIBER(from, to)                                                 \
+  "pop 8(%" from ")\n mov %rsp, (%" from ")\n"                                 \
+  "mov %rbp, 16(%" from ")\n mov %rbx, 24(%" from ")\n"                        \
+  "mov (%" to "), %rsp\n mov 16(%" to "), %rbp\n mov 24(%" to "), %rbx\n"      \
+  "jmp *8(%" to ")\n"
 
 #endif

@@ -21,9 +21,14 @@ typedef struct {
 // In a kernel's object. The entry starts a fiber and never returns.
 #define ENTRY_SYMBOL "cpu_entry"
 #define TRAITS_SYMBOL "cpu_traits"
+enum {
+  SCHEDULE_LOOP,    // no work-item waits, so one fiber loops over the block
+  SCHEDULE_REGIONS, // one fiber loops over a wave, from one wait to the next
+  SCHEDULE_FIBERS   // each work-item has a fiber
+};
 typedef struct {
-  uint32_t fiber_per_item; // otherwise one fiber runs the whole block
-  uint32_t polls;          // a block may wait for another
+  uint32_t schedule;
+  uint32_t polls; // a block may wait for another
   uint32_t stack_bytes;
 } KernelTraits;
 

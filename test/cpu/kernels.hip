@@ -204,9 +204,9 @@ __global__ void print(const char *text) {
     printf("%u|%5.2f|%-*s|%lld|%c|%%|%s\n", threadIdx.x, 1.5f, 4, "ab", -(1ll << 40), 'x', text);
 }
 
-// CHECK-DAG: {{^}}1| 1.50|ab  |-1099511627776|x|%|a string that takes more than one packet of the hostcall protocol
-// CHECK-DAG: 41| 1.50|ab
-// CHECK-DAG: 81| 1.50|ab
+// CHECK: {{^}}1| 1.50|ab  |-1099511627776|x|%|a string that takes more than one packet of the hostcall protocol
+// CHECK-NEXT: 41| 1.50|ab
+// CHECK-NEXT: 81| 1.50|ab
 // CHECK-NOT: hipsan
 static void printing() {
   char *text = managed<char>(100);

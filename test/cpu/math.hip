@@ -1,9 +1,10 @@
 // ROCm's math library against the host's, and the arithmetic intrinsics.
-// RUN: %cc_plain -O2 %s -o %t && %run_bare %t
+// RUN: hipsan-cc --offload-arch=gfx942 -I%root/test/support -O2 %s -o %t && %run_bare %t
 #include "Inputs/managed.h"
 
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
+#include <hip/hip_fp8.h>
 
 #include <cmath>
 #include <limits>
@@ -63,7 +64,25 @@ __global__ void integers(int *out, int bytes) {
   *out++ = __builtin_amdgcn_sad_u8(bytes, 0xf0000005, 1);
 }
 
+// On the host, HIP's header converts in software.
+template <class Tiny>
+__host__ __device__ float round_trip(int index) { return float(Tiny(ldexpf(index % 64 - 32, index / 64 - 22))); }
+
+template <class Tiny>
+__global__ void round_trips(float *out) { out[blockIdx.x] = round_trip<Tiny>(blockIdx.x); }
+
+template <class Tiny>
+static void tiny_floats() {
+  float *out = managed<float>(2304);
+  round_trips<Tiny><<<2304, 1>>>(out);
+  FINISH();
+  for (int i = 0; i < 2304; ++i)
+    EXPECT(out[i] == round_trip<Tiny>(i));
+}
+
 int main() {
+  tiny_floats<__hip_fp8_e4m3_fnuz>();
+  tiny_floats<__hip_fp8_e5m2_fnuz>();
   library<float>();
   library<double>();
   float *floats = managed<float>(6);

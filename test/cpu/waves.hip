@@ -86,6 +86,14 @@ __global__ void lockstep() {
   REQUIRE(sums[0] == warpSize * (warpSize - 1) / 2);
 }
 
+__global__ void lockstep_without_volatile(int far, int near) {
+  __shared__ int values[128];
+  values[threadIdx.x] = threadIdx.x;
+  int opposite = values[threadIdx.x ^ far];
+  values[threadIdx.x] = 2 * opposite;
+  REQUIRE(values[threadIdx.x ^ near] == 2 * (threadIdx.x ^ 30));
+}
+
 __global__ void partial_wave() {
   REQUIRE(__popcll(active()) == (threadIdx.x < 64 ? warpSize : 6));
   REQUIRE(__syncthreads_count(threadIdx.x % 2) == 35);
@@ -98,6 +106,7 @@ int main() {
   loops<<<2, 128>>>(9);
   recursion<<<2, 128>>>();
   lockstep<<<2, 128>>>();
+  lockstep_without_volatile<<<2, 128>>>(31, 1);
   partial_wave<<<2, 70>>>();
   FINISH();
   if (failed_line)

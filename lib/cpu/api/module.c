@@ -83,6 +83,8 @@ hipError_t get_kernel(Module *module, const char *name, Kernel **result) {
       (int)(shared_memory_limit() - resources.shared_bytes);
   kernel->code.name = format("%s", name);
   kernel->code.wave_lanes = resources.wave_lanes;
+  kernel->code.has_ocp_floats = !starts_with(
+      *module->source.arch ? module->source.arch : device_arch(), "gfx94");
   PUSH(module->kernels, kernel);
   ANSWER(result, kernel);
 }
@@ -98,8 +100,9 @@ hipError_t compile_kernel(Kernel *kernel) {
         *(KernelTraits *)find_symbol(kernel->object, "", TRAITS_SYMBOL, NULL);
   }
   REQUIRE(code->traits.stack_bytes <=
-              MAX_STACK_BYTES *
-                  (code->traits.fiber_per_item ? 1 : MAX_BLOCK_ITEMS),
+              MAX_STACK_BYTES * (code->traits.schedule == SCHEDULE_FIBERS
+                                     ? 1
+                                     : MAX_BLOCK_ITEMS),
           hipErrorLaunchOutOfResources);
   return hipSuccess;
 }

@@ -1,6 +1,7 @@
 // Code that is linked into kernels as bitcode. The intrinsic llvm.a.b.TYPE is
 // replaced by lane_a_b_TYPE or, if it involves other lanes, by wave_a_b_TYPE.
-// A function without the TYPE takes the bits of any type that fits.
+// The latter also gets its position. A function without the TYPE takes the bits
+// of any type that fits.
 #ifndef HIPSAN_CPU_BUILTINS_H
 #define HIPSAN_CPU_BUILTINS_H
 
@@ -14,23 +15,13 @@ static inline Block *this_block(void) {
   return (Block *)(stack & -ARENA_BYTES);
 }
 
+// fiber.c
+uint32_t cpu_item_index(void);
+void cpu_suspend(uint64_t position);
+void ask_scheduler(Request request);
+
 static inline uint32_t this_lane(void) {
-  Block *block = this_block();
-  return block->current->index & (block->dispatch.wave_lanes - 1);
-}
-
-static inline void ask_scheduler(Request request) {
-  Block *block = this_block();
-  block->request = request;
-  switch_fiber(block->current, &block->scheduler);
-}
-
-static inline void run_next_fiber(uint64_t position) {
-  Block *block = this_block();
-  Fiber *fiber = block->current;
-  block->positions[fiber->index] = position;
-  block->current = fiber->next;
-  switch_fiber(fiber, fiber->next);
+  return cpu_item_index() & (this_block()->dispatch.wave_lanes - 1);
 }
 
 #endif

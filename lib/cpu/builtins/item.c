@@ -1,49 +1,16 @@
-// Starting work-items, and what they can ask about their surroundings.
+// What a work-item can ask about its surroundings.
 #include "cpu/builtins/builtins.h"
 
 #include <time.h>
 
-// The compiler defines these: the kernel for one work-item, and whether any
-// code looks up the work-item in the Block.
-void cpu_body(const Dispatch *dispatch, uint32_t x, uint32_t y, uint32_t z);
-extern const bool cpu_reads_item;
-
-void cpu_run_item(void) {
-  Block *block = this_block();
-  const uint32_t *id = block->current->id;
-  cpu_body(&block->dispatch, id[0], id[1], id[2]);
-  run_next_fiber(POSITION_FINISHED);
-}
-
-void cpu_run_block(void) {
-  Block *block = this_block();
-  Fiber *fiber = block->current;
-  const uint32_t *size = block->dispatch.block_size;
-  uint32_t width = size[0], height = size[1], depth = size[2];
-  __builtin_assume(width - 1 < MAX_BLOCK_ITEMS);
-  for (uint32_t z = 0; z < depth; ++z) {
-    for (uint32_t y = 0; y < height; ++y) {
-      for (uint32_t x = 0; x < width; ++x) {
-        if (cpu_reads_item) {
-          fiber->id[0] = x;
-          fiber->id[1] = y;
-          fiber->id[2] = z;
-          fiber->index = (z * height + y) * width + x;
-        }
-        cpu_body(&block->dispatch, x, y, z);
-      }
-    }
-  }
-  fiber->index = 0;
-  run_next_fiber(POSITION_FINISHED);
-}
-
-void cpu_fault(const char *message) {
+__attribute__((noinline)) void cpu_fault(const char *message) {
   this_block()->fault = message;
   ask_scheduler(REQUEST_FAULT);
 }
 
 void *cpu_shared_memory(void) { return (char *)this_block() + SHARED_OFFSET; }
+
+void *cpu_private_memory(void) { return (char *)this_block() + STACKS_OFFSET; }
 
 // Shared and private pointers are 32 bits wide in memory and as integers.
 void *cpu_widen_pointer(uint32_t low) {

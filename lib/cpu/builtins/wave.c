@@ -1,36 +1,21 @@
 // Operations that involve a wave's other lanes.
 #include "cpu/builtins/builtins.h"
 
-void cpu_set_position(uint64_t position) {
-  this_block()->next_position = position;
-}
-void cpu_shift_call_position(uint64_t distance) {
-  this_block()->current->call_position += distance;
+typedef uint64_t Position;
+
+static void offer(Position at, WaitKind kind, uint64_t value) {
+  this_block()->offered[cpu_item_index()] = value;
+  cpu_suspend(at + kind);
 }
 
-static bool alone(void) {
-  return this_block()->next_position == POSITION_ALONE;
-}
-
-static void wait_for_wave(WaitKind kind) {
+static const Block *exchange(Position at, uint64_t value) {
   Block *block = this_block();
-  run_next_fiber(block->current->call_position + block->next_position + kind);
-}
-
-static void offer(WaitKind kind, uint64_t value) {
-  Block *block = this_block();
-  block->offered[block->current->index] = value;
-  wait_for_wave(kind);
-}
-
-static const Block *exchange(uint64_t value) {
-  Block *block = this_block();
-  if (alone()) {
+  if (at == POSITION_ALONE) {
     block->active_lanes = UINT64_C(1) << this_lane();
     block->nonzero_lanes = value ? block->active_lanes : 0;
     block->exchanged[this_lane()] = value;
   } else {
-    offer(WAIT_EXCHANGE, value);
+    offer(at, WAIT_EXCHANGE, value);
   }
   return block;
 }
@@ -40,69 +25,75 @@ static bool is_active(const Block *block, uint32_t lane) {
 }
 
 // What `lane` offers, or `otherwise` if it is not active.
-static uint64_t fetch(uint64_t value, uint32_t lane, uint64_t otherwise) {
-  const Block *block = exchange(value);
+static uint64_t fetch(Position at, uint64_t value, uint32_t lane,
+                      uint64_t otherwise) {
+  const Block *block = exchange(at, value);
   lane &= block->dispatch.wave_lanes - 1;
   return is_active(block, lane) ? block->exchanged[lane] : otherwise;
 }
 
-void wave_amdgcn_wave_barrier(void) {
-  if (!alone())
-    wait_for_wave(WAIT_CONVERGE);
+void wave_amdgcn_wave_barrier(Position at) {
+  if (at != POSITION_ALONE)
+    cpu_suspend(at + WAIT_CONVERGE);
 }
-void wave_amdgcn_s_barrier(void) { wait_for_wave(WAIT_BARRIER); }
-void wave_amdgcn_s_barrier_wait(void) { wait_for_wave(WAIT_BARRIER); }
+void wave_amdgcn_s_barrier(Position at) { cpu_suspend(at + WAIT_BARRIER); }
+void wave_amdgcn_s_barrier_wait(Position at) { cpu_suspend(at + WAIT_BARRIER); }
 
-void cpu_poll(uint64_t *last, uint64_t value, PollResult if_same) {
+void cpu_poll(Position at, uint64_t *last, uint64_t value, PollResult if_same) {
   PollResult result = *last == value ? if_same : POLL_CHANGED;
   *last = value;
-  if (!alone())
-    offer(WAIT_POLL, result);
+  if (at != POSITION_ALONE)
+    offer(at, WAIT_POLL, result);
   else if (result != POLL_CHANGED)
     ask_scheduler(REQUEST_PAUSE);
 }
 
-void wave_amdgcn_s_sleep(void) {
-  if (alone())
+void wave_amdgcn_s_sleep(Position at) {
+  if (at == POSITION_ALONE)
     ask_scheduler(REQUEST_PAUSE);
   else
-    offer(WAIT_POLL, POLL_STUCK);
+    offer(at, WAIT_POLL, POLL_STUCK);
 }
 
 // Grid synchronization on targets that have hardware for it.
-void wave_amdgcn_ds_gws_barrier(uint32_t other_blocks) {
+void wave_amdgcn_ds_gws_barrier(Position at, uint32_t other_blocks) {
   Block *block = this_block();
-  uint64_t position = block->next_position, blocks = other_blocks + 1;
+  uint64_t blocks = other_blocks + 1;
   uint64_t *arrived = &((GridSync *)block->dispatch.hidden.grid_sync)->counter;
   uint64_t round = __atomic_fetch_add(arrived, 1, __ATOMIC_ACQ_REL) / blocks;
   while (__atomic_load_n(arrived, __ATOMIC_ACQUIRE) / blocks == round) {
-    block->next_position = position;
-    offer(WAIT_POLL, POLL_STUCK);
+    offer(at, WAIT_POLL, POLL_STUCK);
   }
 }
 
-uint64_t wave_amdgcn_ballot(bool vote) { return exchange(vote)->nonzero_lanes; }
+uint64_t wave_amdgcn_ballot(Position at, bool vote) {
+  return exchange(at, vote)->nonzero_lanes;
+}
 
 // Only `exec` gets here.
-uint64_t wave_read_register(void) { return exchange(0)->active_lanes; }
+uint64_t wave_read_register(Position at) {
+  return exchange(at, 0)->active_lanes;
+}
 
-uint64_t wave_amdgcn_readfirstlane(uint64_t value) {
-  const Block *block = exchange(value);
+uint64_t wave_amdgcn_readfirstlane(Position at, uint64_t value) {
+  const Block *block = exchange(at, value);
   return block->exchanged[__builtin_ctzll(block->active_lanes)];
 }
 
-uint64_t wave_amdgcn_readlane(uint64_t value, uint32_t lane) {
-  return fetch(value, lane, 0);
+uint64_t wave_amdgcn_readlane(Position at, uint64_t value, uint32_t lane) {
+  return fetch(at, value, lane, 0);
 }
 
-uint32_t wave_amdgcn_ds_bpermute(uint32_t address, uint32_t value) {
-  return fetch(value, address / 4, 0);
+uint32_t wave_amdgcn_ds_bpermute(Position at, uint32_t address,
+                                 uint32_t value) {
+  return fetch(at, value, address / 4, 0);
 }
 
 // Of several lanes that send to one, the highest wins.
-uint32_t wave_amdgcn_ds_permute(uint32_t address, uint32_t value) {
+uint32_t wave_amdgcn_ds_permute(Position at, uint32_t address, uint32_t value) {
   uint32_t lanes = this_block()->dispatch.wave_lanes;
-  const Block *block = exchange((uint64_t)(address / 4 % lanes) << 32 | value);
+  const Block *block =
+      exchange(at, (uint64_t)(address / 4 % lanes) << 32 | value);
   for (uint32_t lane = lanes; lane--;)
     if (is_active(block, lane) && block->exchanged[lane] >> 32 == this_lane())
       return block->exchanged[lane];
@@ -129,8 +120,8 @@ static uint32_t swizzle_source(uint32_t lane, uint32_t pattern) {
   return half | ((((lane & mask) | pattern >> 5) ^ pattern >> 10) & 31);
 }
 
-uint32_t wave_amdgcn_ds_swizzle(uint32_t value, uint32_t pattern) {
-  return fetch(value, swizzle_source(this_lane(), pattern), 0);
+uint32_t wave_amdgcn_ds_swizzle(Position at, uint32_t value, uint32_t pattern) {
+  return fetch(at, value, swizzle_source(this_lane(), pattern), 0);
 }
 
 // The lane that a DPP control reads, or -1. A row is 16 lanes.
@@ -172,9 +163,10 @@ static int dpp_source(int lane, uint32_t control) {
   }
 }
 
-uint64_t wave_amdgcn_update_dpp(uint64_t old, uint64_t value, uint32_t control,
-                                uint32_t rows, uint32_t banks, bool zero_fill) {
-  const Block *block = exchange(value);
+uint64_t wave_amdgcn_update_dpp(Position at, uint64_t old, uint64_t value,
+                                uint32_t control, uint32_t rows, uint32_t banks,
+                                bool zero_fill) {
+  const Block *block = exchange(at, value);
   uint32_t lane = this_lane();
   if (!(rows >> lane / 16 & 1) || !(banks >> lane / 4 % 4 & 1))
     return old;
@@ -184,14 +176,15 @@ uint64_t wave_amdgcn_update_dpp(uint64_t old, uint64_t value, uint32_t control,
   return block->exchanged[source];
 }
 
-uint64_t wave_amdgcn_mov_dpp(uint64_t value, uint32_t control, uint32_t rows,
-                             uint32_t banks, bool zero_fill) {
-  return wave_amdgcn_update_dpp(value, value, control, rows, banks, zero_fill);
+uint64_t wave_amdgcn_mov_dpp(Position at, uint64_t value, uint32_t control,
+                             uint32_t rows, uint32_t banks, bool zero_fill) {
+  return wave_amdgcn_update_dpp(at, value, value, control, rows, banks,
+                                zero_fill);
 }
 
-uint64_t wave_amdgcn_mov_dpp8(uint64_t value, uint32_t selectors) {
+uint64_t wave_amdgcn_mov_dpp8(Position at, uint64_t value, uint32_t selectors) {
   uint32_t lane = this_lane();
-  return fetch(value, (lane & ~7u) | (selectors >> lane % 8 * 3 & 7), 0);
+  return fetch(at, value, (lane & ~7u) | (selectors >> lane % 8 * 3 & 7), 0);
 }
 
 static uint32_t within_row(uint32_t low, uint32_t high) {
@@ -199,27 +192,27 @@ static uint32_t within_row(uint32_t low, uint32_t high) {
   return (lane & ~15u) | (((uint64_t)high << 32 | low) >> lane % 16 * 4 & 15);
 }
 
-uint64_t wave_amdgcn_permlane16(uint64_t old, uint64_t value, uint32_t low,
-                                uint32_t high, bool fetch_inactive,
-                                bool zero_fill) {
+uint64_t wave_amdgcn_permlane16(Position at, uint64_t old, uint64_t value,
+                                uint32_t low, uint32_t high,
+                                bool fetch_inactive, bool zero_fill) {
   (void)fetch_inactive;
-  return fetch(value, within_row(low, high), zero_fill ? 0 : old);
+  return fetch(at, value, within_row(low, high), zero_fill ? 0 : old);
 }
 
-uint64_t wave_amdgcn_permlanex16(uint64_t old, uint64_t value, uint32_t low,
-                                 uint32_t high, bool fetch_inactive,
-                                 bool zero_fill) {
+uint64_t wave_amdgcn_permlanex16(Position at, uint64_t old, uint64_t value,
+                                 uint32_t low, uint32_t high,
+                                 bool fetch_inactive, bool zero_fill) {
   (void)fetch_inactive;
-  return fetch(value, within_row(low, high) ^ 16, zero_fill ? 0 : old);
+  return fetch(at, value, within_row(low, high) ^ 16, zero_fill ? 0 : old);
 }
 
-uint64_t wave_amdgcn_permlane64(uint64_t value) {
-  return fetch(value, this_lane() ^ 32, 0);
+uint64_t wave_amdgcn_permlane64(Position at, uint64_t value) {
+  return fetch(at, value, this_lane() ^ 32, 0);
 }
 
 #define DEFINE_REDUCTION(name, Type, combine)                                  \
-  Type wave_amdgcn_wave_reduce_##name(Type value) {                            \
-    const Block *block = exchange(value);                                      \
+  Type wave_amdgcn_wave_reduce_##name(Position at, Type value) {               \
+    const Block *block = exchange(at, value);                                  \
     for (uint64_t rest = block->active_lanes; rest; rest &= rest - 1)          \
       value = combine(value, (Type)block->exchanged[__builtin_ctzll(rest)]);   \
     return value;                                                              \

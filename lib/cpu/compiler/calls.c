@@ -226,12 +226,8 @@ uint32_t estimate_stack_bytes(Value body) {
       spills += SPILL_BYTES_PER_INSTRUCTION;
       if (!LLVMIsAAllocaInst(instruction))
         continue;
-      Value count = LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
-      is_unbounded |= !count;
-      variables +=
-          LLVMGetAlignment(instruction) +
-          (count ? LLVMConstIntGetZExtValue(count) : 1) *
-              LLVMABISizeOfType(host_layout, LLVMGetAllocatedType(instruction));
+      is_unbounded |= !alloca_bytes(instruction);
+      variables += LLVMGetAlignment(instruction) + alloca_bytes(instruction);
     }
   }
   uint64_t bytes = LIBRARY_STACK_BYTES + variables +

@@ -52,7 +52,9 @@ bool has_attribute(Value function, const char *name);
 void add_attribute(Value function, LLVMAttributeIndex index, const char *name,
                    uint64_t number);
 void set_metadata(Value instruction, const char *kind, Value node);
-void mark_invariant(Value load);
+void move_before(Value instruction, Value place);
+uint64_t alloca_bytes(Value alloca); // 0 if it is dynamic
+void force_inline(Value function);
 void insert_before(Value instruction);
 void insert_at_entry(Value function);
 Value byte_offset(Value pointer, Value offset);
@@ -78,10 +80,27 @@ void reset_attributes(void);
 uint32_t estimate_stack_bytes(Value body);
 
 // signature.c
+LLVMAttributeRef parameter_attribute(Value kernel, unsigned index,
+                                     const char *name);
 Signature *signature_of(Value kernel);
 void define_signatures(void);
+
+// body.c
+enum {
+  BODY_DISPATCH,
+  BODY_X,
+  BODY_Y,
+  BODY_Z,
+  BODY_INDEX,
+  BODY_STATE,
+  BODY_POSITION
+};
 Value wrap_kernel(Value kernel);
 void bind_ids_to_parameters(Value body);
+void mark_argument_loads(Value body, bool hoists);
+bool is_argument_load(Value value);
+void bind_item_index(Value body);
+void publish_item_to_callees(Value body);
 
 // intrinsics.c
 void load_builtins(void);
@@ -93,6 +112,7 @@ Value call_builtin(const char *name, const Value *arguments, unsigned count);
 void build_fault(const char *message);
 bool is_wave_intrinsic(Value function);
 void replace_unsupported_calls(void);
+Value lower_call(Value call_site, Value position); // returns the new call
 void lower_intrinsics(void);
 void link_builtins(void);
 
@@ -114,16 +134,24 @@ typedef struct {
   size_t node_count;
 } BlockOrder;
 BlockOrder order_blocks(Value function);
+unsigned index_of(const BlockOrder *order, LLVMBasicBlockRef block);
 bool is_in_loop(const BlockOrder *order, int loop, Value value);
 
 // parallel.c
-void hoist_argument_loads(Value body);
-void declare_items_independent(Value body);
+void declare_items_independent(Value body, Value runner);
+
+// regions.c
+bool cut_into_regions(Value body); // false if the kernel needs fibers
 
 // polls.c
 void mark_polls(Value function);
 
+// lockstep.c
+void mark_lockstep_accesses(Value function);
+
 // convergence.c
+bool is_wait(Value instruction);
+void converge_before(Value instruction);
 void place_waits(Value body, KernelTraits *traits);
 
 #endif

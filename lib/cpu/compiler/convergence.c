@@ -44,7 +44,7 @@ static bool is_poll(Value instruction) {
          calls(instruction, "llvm.amdgcn.s.sleep");
 }
 
-static bool is_wait(Value instruction) {
+bool is_wait(Value instruction) {
   return contains(&wave_intrinsics, callee_of(instruction)) ||
          is_poll(instruction);
 }
@@ -56,7 +56,7 @@ static bool waits_alone(Value instruction) {
          (is_poll(instruction) && has_attribute(function, "cold"));
 }
 
-static void converge_before(Value instruction) {
+void converge_before(Value instruction) {
   static const char name[] = "llvm.amdgcn.wave.barrier";
   Value barrier = LLVMGetIntrinsicDeclaration(
       module, LLVMLookupIntrinsicID(name, sizeof name - 1), NULL, 0);
@@ -64,34 +64,6 @@ static void converge_before(Value instruction) {
     PUSH(wave_intrinsics, barrier);
   insert_before(instruction);
   call(barrier, NULL, 0);
-}
-
-static bool may_be_shared(Value pointer) {
-  while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
-    pointer = LLVMGetOperand(pointer, 0);
-  if (LLVMIsAConstantExpr(pointer))
-    return may_be_shared(LLVMGetOperand(pointer, 0));
-  return is_pointer_in(LLVMTypeOf(pointer), SPACE_SHARED) ||
-         is_pointer_in(LLVMTypeOf(pointer), SPACE_FLAT);
-}
-
-// Warp-synchronous code counts on lanes making these accesses in lockstep.
-static void mark_volatile_accesses(Value function) {
-  FOR_EACH_INSTRUCTION (instruction, function) {
-    bool is_store = LLVMIsAStoreInst(instruction);
-    if ((is_store || LLVMIsALoadInst(instruction)) &&
-        LLVMGetVolatile(instruction) &&
-        may_be_shared(LLVMGetOperand(instruction, is_store))) {
-      // A store is where lanes could see each other's progress.
-      if (is_store) {
-        converge_before(instruction);
-        converge_before(LLVMGetNextInstruction(instruction));
-      } else if (is_pointer_in(LLVMTypeOf(LLVMGetOperand(instruction, 0)),
-                               SPACE_SHARED)) {
-        converge_before(instruction);
-      }
-    }
-  }
 }
 
 static bool waits_for_wave(Value instruction) {
@@ -171,10 +143,12 @@ static void number_waits(Summary *summary) {
     for (Value instruction = LLVMGetFirstInstruction(item->block); instruction;
          instruction = LLVMGetNextInstruction(instruction)) {
       if (is_wait(instruction)) {
-        insert_before(instruction);
-        CALL_BUILTIN(
-            "cpu_set_position",
-            constant_i64(waits_alone(instruction) ? POSITION_ALONE : position));
+        Value at =
+            constant_i64(waits_alone(instruction) ? POSITION_ALONE : position);
+        if (calls(instruction, "cpu_poll"))
+          LLVMSetOperand(instruction, 0, at);
+        else
+          instruction = lower_call(instruction, at);
         position += POSITION_STEP;
       } else if (waits(instruction)) {
         position += number_call(instruction, position);
@@ -193,7 +167,7 @@ void place_waits(Value body, KernelTraits *traits) {
   }
   FOR_EACH (summary, summaries) {
     mark_polls(summary->function);
-    mark_volatile_accesses(summary->function);
+    mark_lockstep_accesses(summary->function);
     FOR_EACH_INSTRUCTION (instruction, summary->function) {
       traits->polls |= is_poll(instruction) && !waits_alone(instruction);
     }
@@ -202,5 +176,5 @@ void place_waits(Value body, KernelTraits *traits) {
   FOR_EACH (summary, summaries) {
     number_waits(summary);
   }
-  traits->fiber_per_item = summary_of(body)->waits;
+  traits->schedule = summary_of(body)->waits ? SCHEDULE_FIBERS : SCHEDULE_LOOP;
 }

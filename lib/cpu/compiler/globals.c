@@ -54,6 +54,8 @@ void import_variables(void) {
   FOR_EACH_GLOBAL (global) {
     if (!is_shared(global) && starts_with(name_of(global), VARIABLE_PREFIX))
       PUSH(variables, global);
+    else if (!LLVMIsDeclaration(global))
+      LLVMSetLinkage(global, LLVMPrivateLinkage);
   }
   FOR_EACH (variable, variables) {
     Value old = *variable;
@@ -151,10 +153,5 @@ void place_shared_variables(void) {
     return;
   FOR_EACH_FUNCTION (function) {
     rewrite_shared_uses(function);
-  }
-  FOR_EACH (placement, placements) {
-    LLVMSetLinkage(placement->global, LLVMIsDeclaration(placement->global)
-                                          ? LLVMExternalLinkage
-                                          : LLVMPrivateLinkage);
   }
 }

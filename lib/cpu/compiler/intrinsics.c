@@ -174,20 +174,25 @@ void replace_unsupported_calls(void) {
   }
 }
 
+Value lower_call(Value call_site, Value position) {
+  unsigned count = 0;
+  Value arguments[LLVMGetNumArgOperands(call_site) + 1];
+  if (position)
+    arguments[count++] = position;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call_site); ++i)
+    arguments[count++] = LLVMGetOperand(call_site, i);
+  insert_before(call_site);
+  Value result =
+      call_builtin(find_builtin(callee_of(call_site)), arguments, count);
+  Type type = LLVMTypeOf(call_site);
+  replace(call_site, type == void_type ? NULL : reinterpret(result, type));
+  return result;
+}
+
 void lower_intrinsics(void) {
   FOR_EACH_FUNCTION (function) {
-    const char *name = find_builtin(function);
-    for (LLVMUseRef use; name && (use = LLVMGetFirstUse(function));) {
-      Value call_site = LLVMGetUser(use);
-      unsigned count = LLVMGetNumArgOperands(call_site);
-      Value arguments[count + 1];
-      for (unsigned i = 0; i < count; ++i)
-        arguments[i] = LLVMGetOperand(call_site, i);
-      insert_before(call_site);
-      Value result = call_builtin(name, arguments, count);
-      Type type = LLVMTypeOf(call_site);
-      replace(call_site, type == void_type ? NULL : reinterpret(result, type));
-    }
+    while (LLVMGetFirstUse(function) && find_builtin(function))
+      lower_call(LLVMGetUser(LLVMGetFirstUse(function)), NULL);
   }
 }
 
@@ -199,13 +204,22 @@ void link_builtins(void) {
       continue;
     if (LLVMGetLinkage(function) == LLVMExternalLinkage)
       LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    if (!has_attribute(function, "noinline"))
+      force_inline(function);
     static const char *const keys[] = {"target-cpu", "target-features",
                                        "tune-cpu", "min-legal-vector-width"};
     for (size_t i = 0; i < COUNT_OF(keys); ++i)
       LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                        keys[i], strlen(keys[i]));
   }
+  // Called only by code that is generated later.
+  static const char *const roots[] = {"cpu_run_loop",     "cpu_run_regions",
+                                      "cpu_run_fiber",    "cpu_run_lanes",
+                                      "cpu_suspend",      "cpu_item_index",
+                                      "cpu_publish_item", "cpu_private_memory"};
+  for (size_t i = 0; i < COUNT_OF(roots); ++i)
+    LLVMSetLinkage(LLVMGetNamedFunction(builtins, roots[i]),
+                   LLVMExternalLinkage);
   LLVMSetTarget(builtins, LLVMGetTarget(module));
   if (LLVMLinkModules2(module, builtins))
     fatal("cannot link the built-in functions");

@@ -101,10 +101,25 @@ void set_metadata(Value instruction, const char *kind, Value node) {
                   LLVMGetMDKindIDInContext(context, kind, strlen(kind)), node);
 }
 
-void mark_invariant(Value load) {
-  set_metadata(
-      load, "invariant.load",
-      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+uint64_t alloca_bytes(Value alloca) {
+  Value count = LLVMIsAConstantInt(LLVMGetOperand(alloca, 0));
+  if (!count)
+    return 0;
+  return LLVMConstIntGetZExtValue(count) *
+                 LLVMABISizeOfType(host_layout, LLVMGetAllocatedType(alloca))
+             ?: 1;
+}
+
+void move_before(Value instruction, Value place) {
+  LLVMInstructionRemoveFromParent(instruction);
+  insert_before(place);
+  LLVMInsertIntoBuilder(builder, instruction);
+}
+
+void force_inline(Value function) {
+  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                 attribute_kind("noinline"));
+  add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 }
 
 void insert_before(Value instruction) {

@@ -83,9 +83,13 @@ BlockOrder order_blocks(Value function) {
   return order;
 }
 
+unsigned index_of(const BlockOrder *order, LLVMBasicBlockRef block) {
+  return node_of(order, block)->index;
+}
+
 bool is_in_loop(const BlockOrder *order, int loop, Value value) {
   if (!LLVMIsAInstruction(value))
     return false;
-  unsigned index = node_of(order, LLVMGetInstructionParent(value))->index;
+  unsigned index = index_of(order, LLVMGetInstructionParent(value));
   return index >= (unsigned)loop && index < order->items[loop].loop_end;
 }

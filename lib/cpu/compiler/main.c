@@ -54,30 +54,11 @@ static bool is_unoptimized(void) {
   return false;
 }
 
-// Whether any code needs the current work-item's ids or lane from the Block.
-static bool reads_item(void) {
-  FOR_EACH_FUNCTION (function) {
-    const char *name = name_of(function);
-    if (LLVMGetFirstUse(function) &&
-        (strstr(name, "amdgcn.workitem") || strstr(name, "amdgcn.mbcnt") ||
-         strstr(name, "amdgcn.writelane") || strstr(name, "inverse.ballot") ||
-         is_wave_intrinsic(function)))
-      return true;
-  }
-  return false;
-}
-
-static void compile_kernel(const char *name) {
-  Value kernel = LLVMGetNamedFunction(module, name);
-  if (!kernel || !is_kernel(kernel))
-    fatal("the module has no kernel %s", name);
+// Leaves the kernel, inlined into cpu_body, and what it calls.
+static Value isolate_kernel(Value kernel) {
   Value body = wrap_kernel(kernel);
   keep_only(body);
   import_variables();
-  for (Value global = LLVMGetFirstGlobal(module); global;
-       global = LLVMGetNextGlobal(global))
-    if (!LLVMIsDeclaration(global))
-      LLVMSetLinkage(global, LLVMPrivateLinkage);
   run_passes("globaldce");
   replace_unsupported_calls();
   LLVMStripModuleDebugInfo(module);
@@ -89,34 +70,56 @@ static void compile_kernel(const char *name) {
     run_passes("cgscc(inline,function(sroa,early-cse,simplifycfg))");
   run_passes("always-inline,globaldce,"
              "function(unreachableblockelim,loop-simplify,break-crit-edges)");
+  return body;
+}
 
-  KernelTraits traits = {0};
+static bool calls_waiting_functions(void) {
+  return LLVMGetNamedFunction(module, "cpu_shift_call_position");
+}
+
+static void define_entry(Value body, uint32_t schedule) {
+  static const char *const runners[] = {[SCHEDULE_LOOP] = "cpu_run_loop",
+                                        [SCHEDULE_REGIONS] = "cpu_run_regions",
+                                        [SCHEDULE_FIBERS] = "cpu_run_fiber"};
+  Value entry = builtin(runners[schedule]);
+  if (schedule != SCHEDULE_FIBERS) {
+    publish_item_to_callees(body);
+    declare_items_independent(
+        body, schedule == SCHEDULE_LOOP ? entry : builtin("cpu_run_lanes"));
+  }
+  force_inline(body);
+  force_inline(builtin("cpu_suspend"));
+  force_inline(builtin("cpu_item_index"));
+  set_name(entry, ENTRY_SYMBOL);
+  keep_only(entry);
+}
+
+static void compile_kernel(const char *name) {
+  Value kernel = LLVMGetNamedFunction(module, name);
+  if (!kernel || !is_kernel(kernel))
+    fatal("the module has no kernel %s", name);
+  Value body = isolate_kernel(kernel);
+
+  KernelTraits traits = {.stack_bytes = estimate_stack_bytes(body)};
   bind_ids_to_parameters(body);
   place_waits(body, &traits);
-  if (!traits.fiber_per_item)
-    hoist_argument_loads(body);
-  traits.stack_bytes = estimate_stack_bytes(body);
-  define_words(TRAITS_SYMBOL, &traits, sizeof traits);
-  LLVMSetLinkage(define_constant("cpu_reads_item",
-                                 LLVMConstInt(i8_type, reads_item(), false)),
-                 LLVMWeakODRLinkage);
+  mark_argument_loads(body, traits.schedule == SCHEDULE_LOOP);
+  bool is_flat = !calls_waiting_functions();
   retarget();
   place_shared_variables();
   keep_device_layout();
   lower_intrinsics();
-
-  const char *runner = traits.fiber_per_item ? "cpu_run_item" : "cpu_run_block";
-  builtin(runner);
   link_builtins();
-  Value entry = LLVMGetNamedFunction(module, runner);
-  set_name(entry, ENTRY_SYMBOL);
-  LLVMSetLinkage(entry, LLVMExternalLinkage);
-  add_attribute(body, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-  keep_only(entry);
-  if (!traits.fiber_per_item)
-    declare_items_independent(body);
-  run_passes("always-inline,globaldce,"
-             "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+  run_passes("always-inline");
+  bind_item_index(body);
+  run_passes("function(sroa,early-cse,simplifycfg)");
+  if (traits.schedule == SCHEDULE_FIBERS && is_flat && cut_into_regions(body))
+    traits.schedule = SCHEDULE_REGIONS;
+
+  define_entry(body, traits.schedule);
+  define_words(TRAITS_SYMBOL, &traits, sizeof traits);
+  run_passes("globaldce,always-inline,globaldce,"
+             "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,"
              "simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),"
              "loop-vectorize<interleave-forced-only>,"
              "instcombine<no-verify-fixpoint>,simplifycfg)");

@@ -77,7 +77,7 @@ static void mark_poll(Loop loop, Value poll) {
   Value seen = LLVMIsAAtomicCmpXchgInst(poll)
                    ? LLVMBuildExtractValue(builder, poll, 0, "")
                    : poll;
-  CALL_BUILTIN("cpu_poll", last, seen,
+  CALL_BUILTIN("cpu_poll", constant_i64(POSITION_ALONE), last, seen,
                constant_i32(only_waits(loop) ? POLL_STUCK : POLL_SAME));
 }
 

@@ -16,6 +16,7 @@ typedef struct {
   void *entry;
   KernelTraits traits;
   uint32_t wave_lanes;
+  bool has_ocp_floats;
   _Atomic uint64_t nanoseconds_per_block; // in the last launch; 0 before it
 } KernelCode;
 

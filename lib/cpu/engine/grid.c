@@ -59,9 +59,10 @@ void fail_run(Worker *worker, GridResult result, const char *pattern, ...) {
   const KernelCode *code = worker->run->grid->code;
   const uint32_t *block = worker->block->dispatch.block_id;
   const uint32_t *id = worker->block->current->id;
-  char *thread = code->traits.fiber_per_item
-                     ? format(" thread (%u,%u,%u)", id[0], id[1], id[2])
-                     : NULL;
+  // Without a fiber, a work-item makes itself known only when it calls out.
+  char *thread = worker->signal && code->traits.schedule != SCHEDULE_FIBERS
+                     ? NULL
+                     : format(" thread (%u,%u,%u)", id[0], id[1], id[2]);
   notice("kernel %s, block (%u,%u,%u)%s, %s", code->name, block[0], block[1],
          block[2], thread ?: "", what);
   free(thread);
@@ -91,7 +92,8 @@ static void describe_grid(Worker *worker) {
                  .shared_bytes =
                      grid->static_shared_bytes + grid->dynamic_shared_bytes,
                  .arguments = (uint64_t)grid->arguments},
-      .wave_lanes = grid->code->wave_lanes};
+      .wave_lanes = grid->code->wave_lanes,
+      .has_ocp_floats = grid->code->has_ocp_floats};
   for (int axis = 0; axis < 3; ++axis) {
     uint32_t items = grid->items[axis], size = grid->block_size[axis];
     dispatch->hidden.whole_blocks[axis] = items / size;
@@ -115,7 +117,7 @@ static void describe_block(Worker *worker, uint64_t index) {
     reshaped |= size != dispatch->block_size[axis];
     dispatch->block_size[axis] = size;
   }
-  if (reshaped && grid->code->traits.fiber_per_item)
+  if (reshaped && grid->code->traits.schedule != SCHEDULE_LOOP)
     number_items(worker->block);
 }
 

@@ -4,12 +4,17 @@
 #include <sched.h>
 #include <signal.h>
 
+// Enough for a hostcall, which keeps printf's output in order. A prime, so that
+// turns end at each of a loop's polls.
+#define POLLS_PER_TURN 13
 #define MAX_WAVES (MAX_BLOCK_ITEMS / 32)
 
 typedef struct {
   unsigned first, count;
-  uint64_t ready;   // the lanes that run next
-  uint64_t chained; // the lanes whose fibers are linked to run in turn
+  uint64_t ready;    // the lanes that run next
+  uint64_t chained;  // the lanes whose fibers are linked to run in turn
+  uint64_t position; // of the ready lanes
+  unsigned polls;
   bool at_barrier;
 } Wave;
 
@@ -27,9 +32,18 @@ static void chain_ready_lanes(Block *block, Wave *wave) {
   wave->chained = wave->ready;
 }
 
-static __attribute__((noinline)) void enter_kernel(Worker *worker) {
+// Saves the registers that SWITCH_FIBER leaves to its caller.
+void leave_scheduler(Fiber *scheduler, Fiber *fiber);
+__asm__(".pushsection .text\n leave_scheduler:\n"
+        "push %r12\n push %r13\n push %r14\n push %r15\n"
+        "call 1f\n"
+        "pop %r15\n pop %r14\n pop %r13\n pop %r12\n"
+        "pop %rax\n jmp *%rax\n" // a return would be mispredicted
+        "1:" SWITCH_FIBER("rdi", "rsi") ".popsection");
+
+static void enter_kernel(Worker *worker) {
   worker->in_kernel = true;
-  switch_fiber(&worker->block->scheduler, worker->block->current);
+  leave_scheduler(&worker->block->scheduler, worker->block->current);
   worker->in_kernel = false;
 }
 
@@ -46,11 +60,20 @@ static void report_signal(Worker *worker) {
 // Runs the ready lanes until each waits. Returns false if the launch failed.
 static bool run_lanes(Worker *worker, Wave *wave) {
   Block *block = worker->block;
-  chain_ready_lanes(block, wave);
-  block->current = first_ready(block, wave);
+  if (worker->run->grid->code->traits.schedule == SCHEDULE_FIBERS) {
+    chain_ready_lanes(block, wave);
+    block->current = first_ready(block, wave);
+  } else {
+    block->first_item = wave->first;
+    block->item_count = wave->count;
+    block->position = wave->position;
+    block->current = &block->only_fiber;
+  }
   while (!atomic_load_explicit(&worker->run->result, memory_order_relaxed)) {
     block->request = REQUEST_NONE;
     enter_kernel(worker);
+    if (block->request == REQUEST_HOSTCALL)
+      wave->polls = 0;
     if (worker->signal)
       report_signal(worker);
     else if (block->request == REQUEST_NONE)
@@ -107,7 +130,7 @@ static PollResult best_poll(const Block *block, const Wave *wave) {
 static PollResult run_wave(Worker *worker, Wave *wave) {
   Block *block = worker->block;
   while (run_lanes(worker, wave)) {
-    uint64_t position = choose_lanes(block, wave);
+    uint64_t position = wave->position = choose_lanes(block, wave);
     if (position == POSITION_FINISHED)
       break;
     switch ((WaitKind)(position % (1 << WAIT_KIND_BITS))) {
@@ -120,7 +143,8 @@ static PollResult run_wave(Worker *worker, Wave *wave) {
       wave->at_barrier = true;
       return POLL_CHANGED;
     case WAIT_POLL:
-      return best_poll(block, wave);
+      if (++wave->polls % POLLS_PER_TURN == 0)
+        return best_poll(block, wave);
     }
   }
   wave->ready = 0;
@@ -177,26 +201,34 @@ void number_items(Block *block) {
         *fiber = (Fiber){.id = {x, y, z}, .index = fiber - block->fibers};
 }
 
+static void start_fiber(Fiber *fiber, char *stack, const KernelCode *code) {
+  fiber->rsp = stack - sizeof(void *); // as after a call
+  fiber->rip = code->entry;
+  fiber->call_position = POSITION_ORIGIN;
+}
+
 void run_block(Worker *worker) {
   Block *block = worker->block;
   const KernelCode *code = worker->run->grid->code;
   const uint32_t *size = block->dispatch.block_size;
   unsigned count =
-      code->traits.fiber_per_item ? size[0] * size[1] * size[2] : 1;
-  // An odd number of cache lines spreads the stacks' tops over the cache.
-  size_t stride = align_up(code->traits.stack_bytes, 128) + 64;
-  char *stack = (char *)block + STACKS_OFFSET;
-  for (Fiber *fiber = block->fibers; fiber < block->fibers + count; ++fiber) {
-    stack += stride;
-    fiber->rsp = stack - sizeof(void *); // as after a call
-    fiber->rip = code->entry;
-    fiber->call_position = POSITION_ORIGIN;
+      code->traits.schedule == SCHEDULE_LOOP ? 1 : size[0] * size[1] * size[2];
+  if (code->traits.schedule == SCHEDULE_FIBERS) {
+    // An odd number of cache lines spreads the stacks' tops over the cache.
+    size_t stride = align_up(code->traits.stack_bytes, 128) + 64;
+    for (unsigned i = 0; i < count; ++i)
+      start_fiber(&block->fibers[i],
+                  (char *)block + STACKS_OFFSET + (i + 1) * stride, code);
+  } else {
+    start_fiber(&block->only_fiber, (char *)block + ARENA_BYTES, code);
+    memset(block->positions, POSITION_START, count * sizeof *block->positions);
   }
   Wave waves[MAX_WAVES];
   unsigned wave_count = 0, lanes = code->wave_lanes;
   for (unsigned first = 0; first < count; first += lanes) {
     unsigned used = count - first < lanes ? count - first : lanes;
-    waves[wave_count++] = (Wave){first, used, UINT64_MAX >> (64 - used), 0, 0};
+    waves[wave_count++] =
+        (Wave){first, used, .ready = UINT64_MAX >> (64 - used)};
   }
   run_waves(worker, waves, wave_count, count);
 }
