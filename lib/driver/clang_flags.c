@@ -17,10 +17,16 @@ static void add_amd_targets(Words *flags) {
     ADD(flags, concat("--offload-arch=", gpus.items[i], NULL));
 }
 
+// Naming /usr/include again would put it before the C++ library's wrappers.
+static void add_headers(Words *flags, const char *root) {
+  if (!IS_ANY(root, "/usr", "/usr/"))
+    ADD(flags, "-isystem", concat(root, "/include", NULL));
+}
+
 static void add_amd_flags(Words *flags, const Request *request) {
   const char *rocm = require(find_rocm(request->rocm));
-  ADD(flags, concat("--rocm-path=", rocm, NULL), "-D__HIP_PLATFORM_AMD__=1",
-      "-isystem", concat(rocm, "/include", NULL));
+  ADD(flags, concat("--rocm-path=", rocm, NULL), "-D__HIP_PLATFORM_AMD__=1");
+  add_headers(flags, rocm);
   if (!request->names_gpu)
     add_amd_targets(flags);
 }
@@ -28,8 +34,8 @@ static void add_amd_flags(Words *flags, const Request *request) {
 static void add_nvidia_flags(Words *flags, const Request *request) {
   const char *cuda = require(find_cuda(request->cuda));
   ADD(flags, concat("--cuda-path=", cuda, NULL), "-Wno-unknown-cuda-version",
-      "-D__HIP_PLATFORM_NVIDIA__=1", "-isystem",
-      concat(cuda, "/include", NULL));
+      "-D__HIP_PLATFORM_NVIDIA__=1");
+  add_headers(flags, cuda);
   const char *cccl = existing(cuda, "include/cccl");
   if (cccl)
     ADD(flags, "-isystem", cccl);
