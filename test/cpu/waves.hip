@@ -4,6 +4,8 @@
 // RUN: hipsan-cc --offload-arch=gfx1100 -I%root/test/support -O2 %s -o %t.32 && %run_bare %t.32
 #include "Inputs/managed.h"
 
+#include <hip/hip_cooperative_groups.h>
+
 typedef unsigned long long Mask;
 
 // Kernels note the first line whose expectation fails.
@@ -94,6 +96,14 @@ __global__ void lockstep_without_volatile(int far, int near) {
   REQUIRE(values[threadIdx.x ^ near] == 2 * (threadIdx.x ^ 30));
 }
 
+__device__ __noinline__ int swap_in_tile(int *values, int value) {
+  values[threadIdx.x] = value;
+  cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block()).sync();
+  return values[threadIdx.x ^ 7];
+}
+
+__global__ void tiles(int *values) { REQUIRE(swap_in_tile(values, threadIdx.x + 1) == (threadIdx.x ^ 7) + 1); }
+
 __global__ void partial_wave() {
   REQUIRE(__popcll(active()) == (threadIdx.x < 64 ? warpSize : 6));
   REQUIRE(__syncthreads_count(threadIdx.x % 2) == 35);
@@ -107,6 +117,7 @@ int main() {
   recursion<<<2, 128>>>();
   lockstep<<<2, 128>>>();
   lockstep_without_volatile<<<2, 128>>>(31, 1);
+  tiles<<<1, 128>>>(managed<int>(128));
   partial_wave<<<2, 70>>>();
   FINISH();
   if (failed_line)

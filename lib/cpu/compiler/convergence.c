@@ -167,7 +167,8 @@ void place_waits(Value body, KernelTraits *traits) {
   }
   FOR_EACH (summary, summaries) {
     mark_polls(summary->function);
-    mark_lockstep_accesses(summary->function);
+    if (!has_attribute(summary->function, "cold"))
+      mark_lockstep_accesses(summary->function);
     FOR_EACH_INSTRUCTION (instruction, summary->function) {
       traits->polls |= is_poll(instruction) && !waits_alone(instruction);
     }

@@ -96,7 +96,21 @@ static void surround_volatile_stores(Value function) {
   }
 }
 
+static bool belongs_to_wait(Value fence) {
+  Value before = LLVMGetPreviousInstruction(fence);
+  return (before && is_wait(before)) || is_wait(LLVMGetNextInstruction(fence));
+}
+
+// A cooperative group smaller than a wave synchronizes with a fence alone.
+static void converge_at_fences(Value function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    if (LLVMIsAFenceInst(instruction) && !belongs_to_wait(instruction))
+      converge_before(instruction);
+  }
+}
+
 void mark_lockstep_accesses(Value function) {
+  converge_at_fences(function);
   surround_volatile_stores(function);
   BlockOrder order = order_blocks(function);
   // A load and then a store is ordinary between barriers. A store and then a
