@@ -42,7 +42,8 @@ static void run_next_fiber(Block *block, uint64_t position) {
   switch_fiber(fiber, next);
 }
 
-__attribute__((noinline)) void cpu_suspend(uint64_t position) {
+// A position must keep to one place.
+__attribute__((noinline, convergent)) void cpu_suspend(uint64_t position) {
   Block *block = this_block();
   run_next_fiber(block, block->current->call_position + position);
 }
