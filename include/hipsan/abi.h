@@ -141,6 +141,7 @@ static inline uint64_t hipsan_error_key(uint64_t serial, uint32_t site) {
 typedef struct {
   uint32_t pending;        // set after a record is written or a site is dropped
   uint32_t heap_untracked; // set when the heap registry is full
+  uint64_t wrong_guess;    // the serial of a launch that had one
   HipsanErrorRecord records[HIPSAN_ERROR_CAPACITY];
 } HipsanErrorBuffer;
 

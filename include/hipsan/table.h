@@ -71,10 +71,21 @@ typedef struct {
   uint32_t offset, bytes; // in the argument buffer
 } HipsanArgumentEntry;
 
-// A pointer among the arguments whose bounds the launch supplies.
+// The last two are guesses: the host takes the pointer from what the program
+// last copied there. Only the lean copy has them, and it may run only if every
+// guess has a live object. It notices a wrong guess, and is then right but
+// slow.
+typedef enum {
+  HIPSAN_SLOT_IN_ARGUMENT, // `argument` counts from the kernel's first, 0
+  HIPSAN_SLOT_BEHIND_SLOT, // where the earlier slot `argument` points
+  HIPSAN_SLOT_IN_VARIABLE  // `argument` is the string of the variable's symbol
+} HipsanSlotSource;
+
+// A pointer whose bounds the launch supplies.
 typedef struct {
-  uint32_t argument; // counted from the kernel's first, 0
-  uint32_t offset;   // inside that argument
+  uint32_t argument;
+  uint32_t offset; // from the start of its source
+  uint32_t source; // HipsanSlotSource
 } HipsanSlotEntry;
 
 // A test that the host prepares, so that the device spends no register on it:

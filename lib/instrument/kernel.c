@@ -76,7 +76,7 @@ static bool is_kernel_parameter(const Kernel *kernel, Value value) {
 bool as_argument_part(const Kernel *kernel, Value value,
                       HipsanSlotEntry *part) {
   if (is_kernel_parameter(kernel, value)) {
-    *part = (HipsanSlotEntry){parameter_index(value), 0};
+    *part = (HipsanSlotEntry){.argument = parameter_index(value)};
     return !in_memory_type(value);
   }
   if (!LLVMIsAInstruction(value))
@@ -99,7 +99,8 @@ bool as_argument_part(const Kernel *kernel, Value value,
   if (!is_kernel_parameter(kernel, base) || !in_memory_type(base) ||
       !is_unchanging(base))
     return false;
-  *part = (HipsanSlotEntry){parameter_index(base), offset};
+  *part =
+      (HipsanSlotEntry){.argument = parameter_index(base), .offset = offset};
   return offset >= 0 &&
          offset + LLVMStoreSizeOfType(layout, LLVMTypeOf(value)) <=
              kernel->arguments[part->argument].bytes;
