@@ -98,13 +98,15 @@ INTERCEPT(copy_async,
 
 #define DIRECTED_COPY(direction, kind)                                         \
   INTERCEPT(copy_##direction,                                                  \
-            (hipMemcpy##direction, cuMemcpy##direction##_v2), (void *, to),    \
-            (const void *, from), (size_t, bytes)) {                           \
+            (hipMemcpy##direction, cuMemcpy##direction##_v2,                   \
+             cuMemcpy##direction##_v2_ptds),                                   \
+            (void *, to), (const void *, from), (size_t, bytes)) {             \
     check_copy(entry, kind, to, from, bytes);                                  \
     return waited(real(to, from, bytes));                                      \
   }                                                                            \
   INTERCEPT(copy_##direction##_async,                                          \
-            (hipMemcpy##direction##Async, cuMemcpy##direction##Async_v2),      \
+            (hipMemcpy##direction##Async, cuMemcpy##direction##Async_v2,       \
+             cuMemcpy##direction##Async_v2_ptsz),                              \
             (void *, to), (const void *, from), (size_t, bytes),               \
             (void *, stream)) {                                                \
     check_copy(entry, kind, to, from, bytes);                                  \
@@ -138,6 +140,11 @@ COPY_PAIR(copy_peer, (hipMemcpyPeer, cudaMemcpyPeer),
           check_copy(entry, COPY_DEVICE_TO_DEVICE, to, from, bytes),
           (void *, to), (int, to_device), (const void *, from),
           (int, from_device), (size_t, bytes))
+
+COPY_PAIR(copy_any, (cuMemcpy, cuMemcpy_ptds),
+          (cuMemcpyAsync, cuMemcpyAsync_ptsz),
+          check_copy(entry, COPY_DEFAULT, to, from, bytes), (void *, to),
+          (const void *, from), (size_t, bytes))
 
 COPY_PAIR(copy_to_symbol, WAITING(MemcpyToSymbol), ASYNC(MemcpyToSymbol),
           (check(entry, READ, kind, from, bytes),
@@ -247,8 +254,9 @@ static void check_driver_2d(const Entry *entry, const DriverCopy2D *copy) {
 
 COPY_PAIR(driver_copy_2d,
           (hipMemcpyParam2D, hipDrvMemcpy2DUnaligned, cuMemcpy2D_v2,
-           cuMemcpy2DUnaligned_v2),
-          (hipMemcpyParam2DAsync, cuMemcpy2DAsync_v2),
+           cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2_ptds,
+           cuMemcpy2DUnaligned_v2_ptds),
+          (hipMemcpyParam2DAsync, cuMemcpy2DAsync_v2, cuMemcpy2DAsync_v2_ptsz),
           check_driver_2d(entry, copy), (const DriverCopy2D *, copy))
 
 COPY_PAIR(driver_copy_3d, (hipDrvMemcpy3D), (hipDrvMemcpy3DAsync),
@@ -276,17 +284,18 @@ INTERCEPT(copy_batch,
 COPY_PAIR(fill, WAITING(Memset), ASYNC(Memset), FILL(bytes, 1), (void *, to),
           (int, value), (size_t, bytes))
 
-COPY_PAIR(fill_8, (hipMemsetD8, cuMemsetD8_v2),
-          (hipMemsetD8Async, cuMemsetD8Async), FILL(count, 1), (void *, to),
-          (unsigned char, value), (size_t, count))
+COPY_PAIR(fill_8, (hipMemsetD8, cuMemsetD8_v2, cuMemsetD8_v2_ptds),
+          (hipMemsetD8Async, cuMemsetD8Async, cuMemsetD8Async_ptsz),
+          FILL(count, 1), (void *, to), (unsigned char, value), (size_t, count))
 
-COPY_PAIR(fill_16, (hipMemsetD16, cuMemsetD16_v2),
-          (hipMemsetD16Async, cuMemsetD16Async), FILL(count, 2), (void *, to),
-          (unsigned short, value), (size_t, count))
+COPY_PAIR(fill_16, (hipMemsetD16, cuMemsetD16_v2, cuMemsetD16_v2_ptds),
+          (hipMemsetD16Async, cuMemsetD16Async, cuMemsetD16Async_ptsz),
+          FILL(count, 2), (void *, to), (unsigned short, value),
+          (size_t, count))
 
-COPY_PAIR(fill_32, (hipMemsetD32, cuMemsetD32_v2),
-          (hipMemsetD32Async, cuMemsetD32Async), FILL(count, 4), (void *, to),
-          (int, value), (size_t, count))
+COPY_PAIR(fill_32, (hipMemsetD32, cuMemsetD32_v2, cuMemsetD32_v2_ptds),
+          (hipMemsetD32Async, cuMemsetD32Async, cuMemsetD32Async_ptsz),
+          FILL(count, 4), (void *, to), (int, value), (size_t, count))
 
 COPY_PAIR(fill_2d, WAITING(Memset2D), ASYNC(Memset2D),
           check_rows(entry, WRITE, COPY_HOST_TO_DEVICE, to, pitch, width,

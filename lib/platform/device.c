@@ -28,7 +28,8 @@ INTERCEPT(synchronize,
 
 INTERCEPT(query,
           (hipStreamQuery, hipStreamQuery_spt, hipEventQuery, cudaStreamQuery,
-           cudaStreamQuery_ptsz, cudaEventQuery, cuStreamQuery, cuEventQuery),
+           cudaStreamQuery_ptsz, cudaEventQuery, cuStreamQuery,
+           cuStreamQuery_ptsz, cuEventQuery),
           (void *, handle)) {
   Status status = real(handle);
   if (!status)

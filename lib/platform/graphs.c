@@ -128,7 +128,8 @@ INTERCEPT(instantiate,
           (hipGraphInstantiateWithFlags, hipGraphInstantiateWithParams,
            cudaGraphInstantiate, cudaGraphInstantiateWithFlags,
            cudaGraphInstantiateWithParams, cudaGraphInstantiateWithParams_ptsz,
-           cuGraphInstantiateWithFlags, cuGraphInstantiateWithParams),
+           cuGraphInstantiateWithFlags, cuGraphInstantiateWithParams,
+           cuGraphInstantiateWithParams_ptsz),
           (void **, executable), (void *, graph), (uint64_t, options)) {
   GraphLoan loan = graph_lend(graph);
   return instantiated(&loan, executable, real(executable, graph, options));

@@ -4,8 +4,6 @@
 #include "runtime/frees.h"
 #include "runtime/quarantine.h"
 
-enum { POINTER_RANGE_SIZE = 12, POOL_USED_BYTES = 7, POOL_RESERVED_BYTES = 5 };
-
 static void *unless_freed(void *pointer) {
   return allocation_is_held(pointer) ? never_allocated() : pointer;
 }

@@ -1,23 +1,6 @@
 // runtime/platform.h, but for graphs.
 #include "platform/types.h"
 
-enum {
-  CAPTURE_MODE_RELAXED = 2,
-  STREAM_NON_BLOCKING = 1,
-  STREAM_HIGH_PRIORITY = -1,
-  REGISTER_PORTABLE_AND_MAPPED = 3,
-  HIP_ATTRIBUTE_MULTIPROCESSORS = 63,
-  HIP_ATTRIBUTE_PAGEABLE_ACCESS = 65,
-  CUDA_ATTRIBUTE_MULTIPROCESSORS = 16,
-  CUDA_ATTRIBUTE_PAGEABLE_ACCESS = 88,
-  CUDA_FUNCTION_MAX_THREADS = 0,
-  CUDA_POINTER_MEMORY_TYPE = 2,
-  CUDA_POINTER_IS_MANAGED = 8,
-  CUDA_POINTER_DEVICE = 9,
-  CUDA_POINTER_RANGE_START = 11,
-  CUDA_POINTER_RANGE_SIZE = 12
-};
-
 const PlatformTraits *platform_traits(void) {
   static const PlatformTraits hip = {
       .allocation_granule = 4096,
@@ -112,7 +95,7 @@ static bool describe_with_hip(void *pointer, VendorAllocation *allocation) {
 static bool describe_with_cuda(void *pointer, VendorAllocation *allocation) {
   int wanted[] = {CUDA_POINTER_MEMORY_TYPE, CUDA_POINTER_IS_MANAGED,
                   CUDA_POINTER_DEVICE, CUDA_POINTER_RANGE_START,
-                  CUDA_POINTER_RANGE_SIZE};
+                  POINTER_RANGE_SIZE};
   int type = 0, is_managed = 0;
   void *results[] = {&type, &is_managed, &allocation->device, &allocation->base,
                      &allocation->bytes};

@@ -111,6 +111,9 @@ static Plan begin_free(const FreeCall *call, uint64_t address, StackId stack,
 
 // Returns the object, unless the free failed or its place is taken already.
 static Object *end_free(const Object *found, Status status, bool has_waited) {
+  // CUDA refuses the frees of static destructors, through no fault of theirs.
+  if (status == STATUS_SHUT_DOWN)
+    status = STATUS_SUCCESS;
   Object *object = object_in_layer(LAYER_ALLOCATIONS, found->base);
   if (!status)
     allocation_discharge(found);

@@ -18,12 +18,17 @@ static Layer layer_of(const Object *object) {
                                              : LAYER_ALLOCATIONS;
 }
 
+static uint64_t device_bytes(const Object *object) {
+  return object->memory == MEMORY_DEVICE ? object->bytes + object->redzone : 0;
+}
+
 void queue_push(ObjectQueue *queue, Object *object) {
   queue_leave(object);
   if (!queue->count++)
     TAILQ_INIT(&queue->objects);
   TAILQ_INSERT_TAIL(&queue->objects, object, link);
   queue->bytes += object->bytes + object->redzone;
+  queue->device_bytes += device_bytes(object);
   object->queue = queue;
 }
 
@@ -34,6 +39,7 @@ void queue_leave(Object *object) {
   TAILQ_REMOVE(&queue->objects, object, link);
   --queue->count;
   queue->bytes -= object->bytes + object->redzone;
+  queue->device_bytes -= device_bytes(object);
   object->queue = NULL;
 }
 

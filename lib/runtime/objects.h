@@ -25,6 +25,7 @@ typedef struct Object Object;
 typedef struct {
   TAILQ_HEAD(, Object) objects; // oldest first
   uint64_t count, bytes;
+  uint64_t device_bytes; // those that are not the host's
 } ObjectQueue;
 
 struct Object {

@@ -6,6 +6,10 @@
 
 enum {
   MAX_BLOCKS = 16384,
+  // Small blocks have their own queue, with this share of the bytes, so that
+  // one large free does not push out thousands of them.
+  SMALL_BYTES = 8192,
+  SMALL_SHARE = 4,
   // Stream-ordered blocks go back on the stream that freed them, which needs no
   // event or wait. So each stream has a queue, with this share of the limits.
   STREAM_SHARE = 16,
@@ -31,11 +35,16 @@ bool quarantine_accepts(const Object *object, void *stream) {
           map_get(&stream_queues, address_of(stream)));
 }
 
+static ObjectQueue *queue_for(Device *device, uint64_t bytes) {
+  return bytes <= SMALL_BYTES ? &device->small_blocks : &device->large_blocks;
+}
+
 void quarantine_add(Object *object, void *stream) {
   if (object->is_poisoned)
     poison(object->base, object->end);
   if (!object->is_stream_ordered) {
-    queue_push(&devices[object->device]->quarantine, object);
+    queue_push(queue_for(devices[object->device], object->end - object->base),
+               object);
     return;
   }
   ObjectQueue *queue = map_get(&stream_queues, address_of(stream));
@@ -55,10 +64,14 @@ static Eviction evict_oldest(ObjectQueue *queue) {
 }
 
 Eviction quarantine_evict(Device *device, uint64_t incoming) {
-  ObjectQueue *queue = &device->quarantine;
-  bool fits = queue->bytes + incoming <= limit() &&
-              queue->count + (incoming != 0) <= MAX_BLOCKS;
-  return evict_oldest(fits ? NULL : queue);
+  ObjectQueue *small = &device->small_blocks, *large = &device->large_blocks,
+              *own = queue_for(device, incoming);
+  if (own->count >= MAX_BLOCKS ||
+      (own == small && small->bytes + incoming > limit() / SMALL_SHARE))
+    return evict_oldest(own);
+  if (small->bytes + large->bytes + incoming > limit())
+    return evict_oldest(large->count ? large : small);
+  return (Eviction){0};
 }
 
 Eviction quarantine_evict_from_stream(void *stream) {
@@ -70,12 +83,7 @@ Eviction quarantine_evict_from_stream(void *stream) {
 
 uint64_t quarantine_device_bytes(const Device *device) {
   HOLD(&state_mutex);
-  uint64_t bytes = 0;
-  const Object *object;
-  if (device->quarantine.count)
-    TAILQ_FOREACH (object, &device->quarantine.objects, link)
-      bytes += object->memory == MEMORY_DEVICE ? object->end - object->base : 0;
-  return bytes;
+  return device->small_blocks.device_bytes + device->large_blocks.device_bytes;
 }
 
 static Eviction empty_stream_queue(uint64_t stream) {
@@ -120,8 +128,10 @@ bool quarantine_release_stream_ordered(void) {
   FOR_EACH_DEVICE (device)
     device_synchronize(device);
   PlatformScope scope = platform_enter(platform_current_device());
+  // CUDA's pools go on counting a block that a plain free gives back.
   for (size_t index = 0; index < count; ++index)
-    platform_free(evictions[index].address, MEMORY_DEVICE);
+    platform_free_in_order(evictions[index].address, STREAM_PER_THREAD);
+  platform_wait(STREAM_PER_THREAD);
   platform_leave(scope);
   free(evictions);
   return true;
@@ -129,7 +139,8 @@ bool quarantine_release_stream_ordered(void) {
 
 static Eviction empty_device_queue(Device *device) {
   HOLD(&state_mutex);
-  return evict_oldest(&device->quarantine);
+  return evict_oldest(device->large_blocks.count ? &device->large_blocks
+                                                 : &device->small_blocks);
 }
 
 bool quarantine_release_all(void) {

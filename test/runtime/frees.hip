@@ -27,8 +27,21 @@ CASE(TOO_LARGE_TO_HOLD) {
   // TOO_LARGE_TO_HOLD: ERROR: AddressSanitizer: use-after-free
   // TOO_LARGE_TO_HOLD: freed 8388608-byte device allocation
   char *block = allocate(8 << 20);
+  // Otherwise the vendor may load the kernel at the freed address.
+  touch(block, 0);
   if (bug)
     OK(hipFree(block));
+  poke<<<1, 1>>>(block, 0);
+  OK(hipDeviceSynchronize());
+}
+
+CASE(LONG_AFTER_FREE) {
+  // LONG_AFTER_FREE: ERROR: AddressSanitizer: use-after-free
+  char *block = allocate(100);
+  if (bug)
+    OK(hipFree(block));
+  for (int round = 0; round < 10000; ++round)
+    OK(hipFree(allocate(round < 8 ? 100 << 20 : 100)));
   poke<<<1, 1>>>(block, 0);
   OK(hipDeviceSynchronize());
 }

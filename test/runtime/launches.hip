@@ -1,6 +1,6 @@
 // Every way to launch a kernel of the program's own is checked.
-// RUN: %cc -O2 %s -o %t && %scenarios %run %t
-// RUN: %cc -O0 -DHIP_API_PER_THREAD_DEFAULT_STREAM -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t.per_thread && %scenarios %run %t.per_thread
+// RUN: %cc -O2 %s -o %t %link_driver && %scenarios %run %t
+// RUN: %cc -O0 -DHIP_API_PER_THREAD_DEFAULT_STREAM -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t.per_thread %link_driver && %scenarios %run %t.per_thread
 #include "scenario.h"
 
 #include <hip/hip_cooperative_groups.h>
@@ -90,6 +90,7 @@ CASE(CONFIGURED) {
   // CONFIGURED: ERROR: AddressSanitizer: out-of-bounds
   Arguments arguments;
   cudaLaunchConfig_t config = {};
+  config.gridDim = config.blockDim = dim3(1);
   EXPECT(!cudaLaunchKernelExC(&config, (void *)poke, arguments.list));
 }
 #endif

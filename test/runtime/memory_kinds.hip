@@ -186,13 +186,13 @@ static char *map_two(size_t *granule) {
   OK(hipFree(allocate(1)));
   char *base;
   if (hipMemGetAllocationGranularity(granule, &properties, hipMemAllocationGranularityMinimum) ||
-      hipMemAddressReserve((void **)&base, 3 * *granule, 0, nullptr, 0))
+      hipMemAddressReserve((hipDeviceptr_t *)&base, 3 * *granule, 0, 0, 0))
     return nullptr;
   for (int index = 1; index >= 0; --index) {
     hipMemGenericAllocationHandle_t handle;
     OK(hipMemCreate(&handle, *granule, &properties, 0));
-    OK(hipMemMap(base + index * *granule, *granule, 0, handle, 0));
-    OK(hipMemSetAccess(base + index * *granule, *granule, &access, 1));
+    OK(hipMemMap(hipDeviceptr_t(base + index * *granule), *granule, 0, handle, 0));
+    OK(hipMemSetAccess(hipDeviceptr_t(base + index * *granule), *granule, &access, 1));
   }
   return base;
 }
@@ -220,6 +220,6 @@ CASE(UNMAPPED) {
   char *base = map_two(&granule);
   NEEDS(base, "no virtual memory management");
   NEEDS(!bug || !attribute(hipDeviceAttributePageableMemoryAccess), "unknown addresses may be pageable memory");
-  OK(hipMemUnmap(base, granule));
+  OK(hipMemUnmap((hipDeviceptr_t)base, granule));
   touch(base + (bug ? 0 : granule), 0);
 }

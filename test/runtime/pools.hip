@@ -154,7 +154,7 @@ struct Record {
 
 CASE(HOST_WRITE) {
   // HOST_WRITE: ERROR: AddressSanitizer: use-after-poison
-  // HOST_WRITE: pools.hip:[[@LINE+4]]
+  // HOST_WRITE: WRITE of size 8
   char *block = pinned();
   {
     Pool pool(block);

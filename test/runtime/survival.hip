@@ -109,7 +109,7 @@ struct Owner {
 
 CASE(STATIC_DESTRUCTOR) {
   // STATIC_DESTRUCTOR: ERROR: AddressSanitizer: double-free
-  NEEDS(!bug || !on_nvidia, "CUDA has shut down by then, and refuses the first free too");
+
   touch(owner.block = allocate(100), 0);
 }
 
