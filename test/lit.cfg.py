@@ -5,8 +5,6 @@ import shlex
 import site
 from pathlib import Path
 
-config = globals()["config"]
-lit_config = globals()["lit_config"]
 sources = Path(__file__).parent
 build = Path(config.build_root)
 rocm = (build / "lib/hipsan/rocm").resolve()
