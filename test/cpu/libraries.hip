@@ -60,6 +60,13 @@ static void thrust_algorithms(size_t count) {
   EXPECT(to_host(values, count) == input);
 }
 
+// The blocks pass sums of this width through 128-bit accesses in assembly.
+static void wide_scan(long count) {
+  thrust::device_vector<long> values(count, 1l << 32);
+  thrust::inclusive_scan(values.begin(), values.end(), values.begin());
+  EXPECT(values.back() == count << 32);
+}
+
 constexpr int kThreads = 128, kItems = 2 * kThreads;
 
 __global__ void block_algorithms(int *keys, int *sums, int *total) {
@@ -120,6 +127,7 @@ int main() {
   // rocPRIM sorts each of these sizes with another algorithm.
   for (size_t count : {300, 50001, 1100000})
     thrust_algorithms(count);
+  wide_scan(100003);
   cub_blocks();
   cub_device(100003);
 }

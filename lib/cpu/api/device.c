@@ -236,3 +236,5 @@ hipError_t hipCtxGetCurrent(hipCtx_t *context) {
 }
 
 hipError_t hipCtxGetDevice(hipDevice_t *id) { return hipGetDevice(id); }
+
+hipError_t hipCtxSynchronize(void) { return hipDeviceSynchronize(); }

@@ -183,3 +183,9 @@ hipError_t hipDeviceGetByPCIBusId(int *id, const char *text) {
   VALID(is_device(found));
   ANSWER(id, found);
 }
+
+// The one texture call that has no error code to give.
+EXPORT hipChannelFormatDesc hipCreateChannelDesc(
+    int x, int y, int z, int w, enum hipChannelFormatKind kind) {
+  return (hipChannelFormatDesc){x, y, z, w, kind};
+}

@@ -42,8 +42,7 @@ static void run_next_fiber(Block *block, uint64_t position) {
   switch_fiber(fiber, next);
 }
 
-// A position must keep to one place.
-__attribute__((noinline, noduplicate)) void cpu_suspend(uint64_t position) {
+__attribute__((noinline)) void cpu_suspend(uint64_t position) {
   Block *block = this_block();
   run_next_fiber(block, block->current->call_position + position);
 }

@@ -109,3 +109,16 @@ float lane_amdgcn_fdot2_f32_bf16(uint32_t a, uint32_t b, float c, bool clamp) {
   return clamp_if(clamp, bfloat_at(a, 0) * bfloat_at(b, 0) +
                              bfloat_at(a, 1) * bfloat_at(b, 1) + c);
 }
+
+// LLVM 19 has intrinsics for what later releases express with atomicrmw.
+#define DEFINE_ATOMIC(name, Type, operation)                                   \
+  Type lane_amdgcn_flat_atomic_##name(Type *address, Type value) {             \
+    return operation(address, value, __ATOMIC_RELAXED);                        \
+  }                                                                            \
+  Type lane_amdgcn_global_atomic_##name(Type *address, Type value) {           \
+    return lane_amdgcn_flat_atomic_##name(address, value);                     \
+  }
+DEFINE_ATOMIC(fadd_f32, float, __atomic_fetch_add)
+DEFINE_ATOMIC(fadd_f64, double, __atomic_fetch_add)
+DEFINE_ATOMIC(fmin_f64, double, __atomic_fetch_min)
+DEFINE_ATOMIC(fmax_f64, double, __atomic_fetch_max)

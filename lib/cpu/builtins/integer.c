@@ -66,6 +66,13 @@ uint32_t lane_amdgcn_sad_u16(uint32_t a, uint32_t b, uint32_t c) {
   return sum_of_distances(a, b, 16) + c;
 }
 
+// Leaves out the bytes where the reference is zero.
+uint32_t lane_amdgcn_msad_u8(uint32_t a, uint32_t reference, uint32_t c) {
+  for (int i = 0; i < 4; ++i)
+    a &= field(reference, i, 8, false) ? UINT32_MAX : ~(0xffu << i * 8);
+  return sum_of_distances(a, reference, 8) + c;
+}
+
 static int64_t dot(uint32_t a, bool a_signed, uint32_t b, bool b_signed,
                    int bits) {
   int64_t sum = 0;

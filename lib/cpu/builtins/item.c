@@ -78,6 +78,18 @@ uint64_t lane_amdgcn_s_memtime(void) { return lane_readcyclecounter(); }
 uint64_t lane_readsteadycounter(void) { return lane_readcyclecounter() / 10; }
 uint64_t lane_amdgcn_s_memrealtime(void) { return lane_readsteadycounter(); }
 
+// Of the hardware's registers only the ids, behind __smid, mean anything here.
+// A block's compute unit follows from its index, and other fields are zero.
+uint32_t lane_amdgcn_s_getreg(uint32_t field) {
+  enum { HW_ID = 4, XCC_ID = 20, HW_ID1 = 23 };
+  uint32_t unit = this_block()->dispatch.block_id[0] % 16, name = field & 63;
+  if (name != HW_ID && name != XCC_ID && name != HW_ID1)
+    cpu_fault(
+        "read an unsupported hardware register with llvm.amdgcn.s.getreg");
+  uint64_t value = name == HW_ID ? unit << 8 : name == HW_ID1 ? unit << 10 : 0;
+  return value >> (field >> 6 & 31) & ((UINT64_C(2) << (field >> 11)) - 1);
+}
+
 // The device libraries interrupt the host once a hostcall packet is ready.
 void lane_amdgcn_s_sendmsg(void) { ask_scheduler(REQUEST_HOSTCALL); }
 

@@ -110,11 +110,15 @@ Value builtin(const char *name);
                sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
 Value call_builtin(const char *name, const Value *arguments, unsigned count);
 void build_fault(const char *message);
+void replace_with_fault(Value call_site, const char *what);
 bool is_wave_intrinsic(Value function);
 void replace_unsupported_calls(void);
 Value lower_call(Value call_site, Value position); // returns the new call
 void lower_intrinsics(void);
 void link_builtins(void);
+
+// assembly.c
+void replace_assembly(Value call_site);
 
 // semantics.c
 void define_arithmetic(void);

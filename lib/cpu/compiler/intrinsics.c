@@ -88,34 +88,11 @@ static char *describe_place(Value instruction) {
                 LLVMGetDebugLocLine(instruction));
 }
 
-static void replace_with_fault(Value call_site, const char *what) {
+void replace_with_fault(Value call_site, const char *what) {
   insert_before(call_site);
   build_fault(format("%s %s", what, describe_place(call_site)));
   Type type = LLVMTypeOf(call_site);
   replace(call_site, type == void_type ? NULL : LLVMGetPoison(type));
-}
-
-// Assembly without instructions only hides a value from the optimizer, and
-// waiting for memory is implied.
-static void replace_assembly(Value call_site) {
-  static regex_t harmless;
-  if (!harmless.re_nsub)
-    regcomp(&harmless,
-            "^([[:space:]]|;[^\n]*|s_(nop|waitcnt|wait_[a-z]+)[^\n]*)*$",
-            REG_EXTENDED | REG_NOSUB);
-  size_t length;
-  const char *start =
-      LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call_site), &length);
-  char *text = format("%.*s", (int)length, start);
-  Type type = LLVMTypeOf(call_site);
-  Value input =
-      LLVMGetNumArgOperands(call_site) ? LLVMGetOperand(call_site, 0) : NULL;
-  if (!regexec(&harmless, text, 0, NULL, 0) &&
-      (type == void_type || (input && LLVMTypeOf(input) == type)))
-    replace(call_site, input);
-  else
-    replace_with_fault(
-        call_site, format("reached unsupported inline assembly \"%s\"", text));
 }
 
 static bool reads_exec(Value call_site) {

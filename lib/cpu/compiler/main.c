@@ -110,6 +110,9 @@ static void compile_kernel(const char *name) {
   keep_device_layout();
   lower_intrinsics();
   link_builtins();
+  // A position must keep to one place.
+  add_attribute(builtin("cpu_suspend"), LLVMAttributeFunctionIndex,
+                "convergent", 0);
   run_passes("always-inline");
   bind_item_index(body);
   run_passes("function(sroa,early-cse,simplifycfg)");
