@@ -3,6 +3,7 @@
 #include "platform/types.h"
 #include "runtime/errors.h"
 #include "runtime/graphs.h"
+#include "runtime/guesses.h"
 #include "runtime/ranges.h"
 
 #define READ HIPSAN_ACCESS_READ
@@ -66,6 +67,16 @@ static void check_copy(const Entry *entry, CopyKind kind, const void *to,
                        const void *from, size_t bytes) {
   check(entry, READ, kind, from, bytes);
   check(entry, WRITE, kind, to, bytes);
+  if (kind == COPY_HOST_TO_DEVICE || kind == COPY_DEFAULT)
+    guesses_note_copy(address_of(to), from, bytes);
+}
+
+static void check_copy_to_symbol(const Entry *entry, CopyKind kind,
+                                 const void *stub, size_t offset,
+                                 const void *from, size_t bytes) {
+  check(entry, READ, kind, from, bytes);
+  check_variable_range(entry->name, WRITE, stub, offset, bytes);
+  guesses_note_variable(stub, offset, from, bytes);
 }
 
 static Status waited(Status status) {
@@ -147,8 +158,7 @@ COPY_PAIR(copy_any, (cuMemcpy, cuMemcpy_ptds),
           (const void *, from), (size_t, bytes))
 
 COPY_PAIR(copy_to_symbol, WAITING(MemcpyToSymbol), ASYNC(MemcpyToSymbol),
-          (check(entry, READ, kind, from, bytes),
-           check_variable_range(entry->name, WRITE, stub, offset, bytes)),
+          check_copy_to_symbol(entry, kind, stub, offset, from, bytes),
           (const void *, stub), (const void *, from), (size_t, bytes),
           (size_t, offset), (CopyKind, kind))
 
@@ -341,8 +351,7 @@ COPY_NODE(linear_copy_node, GraphAddMemcpyNode1D, GraphMemcpyNodeSetParams1D,
 COPY_NODE(to_symbol_node, GraphAddMemcpyNodeToSymbol,
           GraphMemcpyNodeSetParamsToSymbol,
           GraphExecMemcpyNodeSetParamsToSymbol,
-          (check(entry, READ, kind, from, bytes),
-           check_variable_range(entry->name, WRITE, stub, offset, bytes)),
+          check_copy_to_symbol(entry, kind, stub, offset, from, bytes),
           (const void *, stub), (const void *, from), (size_t, bytes),
           (size_t, offset), (CopyKind, kind))
 

@@ -213,10 +213,10 @@ INTERCEPT(replay,
           (hipGraphLaunch, hipGraphLaunch_spt, cudaGraphLaunch,
            cudaGraphLaunch_ptsz, cuGraphLaunch, cuGraphLaunch_ptsz),
           (void *, executable), (void *, stream)) {
-  graph_before_replay(executable, entry->name);
+  const Executable *known = graph_before_replay(executable, entry->name);
   Status status = real(executable, stream);
   if (!status)
-    graph_after_replay(executable);
+    graph_after_replay(known);
   return status;
 }
 

@@ -12,7 +12,7 @@ list(TRANSFORM platform REPLACE ".+" "../platform/\\0.c")
 
 add_library(hipsan SHARED
   allocations.c bounds.c captures.c classify.c device.c errors.c frees.c
-  graphs.c history.c images.c launch.c leaks.c mappings.c mirror.c modules.c
+  graphs.c guesses.c history.c images.c launch.c leaks.c mappings.c mirror.c modules.c
   nodes.c objects.c pools.c quarantine.c ranges.c reset.c runtime.c shadow.c
   stats.c support.c watcher.c ${platform})
 target_link_libraries(hipsan PRIVATE

@@ -138,7 +138,8 @@ static FindingKind classify_bounds(Case *error) {
   const LoadedKernel *kernel = error->launch.kernel;
   switch (hipsan_extent_origin(bounds.extent)) {
   case HIPSAN_ORIGIN_ARGUMENT:
-    if (kernel && index < kernel->entry->slots.count)
+    if (kernel && index < kernel->entry->slots.count &&
+        kernel->slots[index].source == HIPSAN_SLOT_IN_ARGUMENT)
       finding->argument = kernel->slots[index].argument + 1;
     __attribute__((fallthrough));
   case HIPSAN_ORIGIN_SHADOW:

@@ -26,7 +26,8 @@ typedef struct Device {
 
   // Guarded by the state mutex.
   Shadow *shadow;
-  uint64_t peers; // a bit for each device whose memory this one can reach
+  bool guesses_wrongly; // for a kernel that hipsan could not name
+  uint64_t peers;       // a bit for each device whose memory this one can reach
   ObjectQueue small_blocks, large_blocks; // the quarantine
 
   // The host's own memory, so that it outlasts the vendor's runtime.

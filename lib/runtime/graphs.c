@@ -1,5 +1,6 @@
 #include "runtime/graphs.h"
 #include "runtime/frees.h"
+#include "runtime/guesses.h"
 #include "runtime/ranges.h"
 #include "runtime/shadow.h"
 #include "runtime/stats.h"
@@ -15,7 +16,7 @@ typedef struct {
   Status (*destroy)(void *graph); // set once the program has destroyed it
 } Source;
 
-typedef struct {
+struct Executable {
   Source *source;
   Nodes nodes;
   Map nodes_by_handle;
@@ -24,7 +25,7 @@ typedef struct {
   // Sums over the nodes, so that a replay need not visit them.
   bool has_sums, has_memory_nodes;
   uint64_t shadow_devices;
-} Executable;
+};
 
 // The vendor lets only one thread use an executable at a time, but several may
 // instantiate one graph. This comes before every mutex but that of the errors.
@@ -292,13 +293,15 @@ static void replay_memory_nodes(const Executable *executable) {
   }
 }
 
-void graph_before_replay(void *handle, const char *api) {
+Executable *graph_before_replay(void *handle, const char *api) {
   pthread_mutex_lock(&state_mutex);
   Executable *executable = map_get(&executables, address_of(handle));
+  FOR_EACH_DEVICE (device)
+    guesses_review(device);
   uint64_t version = objects_version, frees = ordered_frees;
   pthread_mutex_unlock(&state_mutex);
   if (!executable)
-    return;
+    return NULL;
   if (executable->objects_version != version) {
     refresh(executable, handle, api, executable->ordered_frees != frees);
     executable->objects_version = version;
@@ -312,10 +315,10 @@ void graph_before_replay(void *handle, const char *api) {
       shadow_flush(device);
     watcher_note_launch(device, true);
   }
+  return executable;
 }
 
-void graph_after_replay(void *handle) {
-  const Executable *executable = find_executable(handle);
+void graph_after_replay(const Executable *executable) {
   if (!executable)
     return;
   for (size_t index = 0; flags.print_stats && index < executable->nodes.count;

@@ -31,8 +31,10 @@ void graph_node_destroyed(void *node);
 void *graph_executable_forget(void *executable);
 void graph_release(void *source);
 
-void graph_before_replay(void *executable, const char *api);
-void graph_after_replay(void *executable);
+typedef struct Executable Executable;
+// Pass the result, which may be null, to the second if the replay is accepted.
+Executable *graph_before_replay(void *executable, const char *api);
+void graph_after_replay(const Executable *executable);
 
 // A free that launches see by their serials. Needs the state mutex.
 void graphs_note_ordered_free(void);

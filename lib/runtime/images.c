@@ -139,11 +139,16 @@ static void adopt_managed_variables(const Module *module, Image *image,
   }
 }
 
+static bool is_set(const char *variable) {
+  const char *value = getenv(variable);
+  return value && !strcmp(value, "1");
+}
+
 static void warn_of_caching_allocator(void) {
   if ((find_loaded_library("libc10_cuda.so") ||
        find_loaded_library("libc10_hip.so")) &&
-      !getenv("PYTORCH_NO_CUDA_MEMORY_CACHING") &&
-      !getenv("PYTORCH_NO_HIP_MEMORY_CACHING"))
+      !is_set("PYTORCH_NO_CUDA_MEMORY_CACHING") &&
+      !is_set("PYTORCH_NO_HIP_MEMORY_CACHING"))
     NOTICE_ONCE("PyTorch's caching allocator is on, which hides overflows and "
                 "use after free; start the program with `hipsan run`, or set "
                 "PYTORCH_NO_CUDA_MEMORY_CACHING=1");
@@ -226,6 +231,21 @@ static const HipsanKernelEntry *checkable_entry(LoadedKernel *loaded) {
   return NULL;
 }
 
+// 0 if the host cannot name the variable.
+static uint64_t variable_address(const Module *module, const Device *device,
+                                 const char *name) {
+  const Variable *variable = module->variables;
+  while (variable && (variable->managed || strcmp(variable->name, name)))
+    variable = variable->next;
+  if (module->is_fat_binary && !variable)
+    return 0;
+  PlatformScope scope = platform_enter(device->index);
+  uint64_t address =
+      symbol_address(module, variable ? variable->stub : NULL, name);
+  platform_leave(scope);
+  return address;
+}
+
 static LoadedKernel *new_loaded_kernel(const Kernel *kernel, Device *device,
                                        const Image *image) {
   LoadedKernel *loaded = NEW(LoadedKernel, 1);
@@ -236,6 +256,13 @@ static LoadedKernel *new_loaded_kernel(const Kernel *kernel, Device *device,
   const Table *table = &image->table;
   loaded->arguments = table->arguments + entry->arguments.first;
   loaded->slots = table->slots + entry->slots.first;
+  loaded->limits = table->limits + entry->limits.first;
+  loaded->variable_addresses = NEW(uint64_t, entry->slots.count);
+  for (uint32_t slot = 0; slot < entry->slots.count; ++slot)
+    if (loaded->slots[slot].source == HIPSAN_SLOT_IN_VARIABLE)
+      loaded->variable_addresses[slot] =
+          variable_address(kernel->module, device,
+                           table->strings + loaded->slots[slot].argument);
   if (flags.remove_checks)
     loaded->prover =
         hipsan_prover_create(entry, loaded->arguments,

@@ -21,6 +21,9 @@ struct LoadedKernel {
   const HipsanKernelEntry *entry; // NULL if the kernel runs unchecked
   const HipsanArgumentEntry *arguments;
   const HipsanSlotEntry *slots;
+  const HipsanLimitEntry *limits;
+  uint64_t *variable_addresses; // for each slot that is in a variable
+  bool guesses_wrongly;         // guarded by the state mutex
   HipsanProver *prover;
   // Asked for when first needed, since asking makes the vendor load the copy.
   const void *_Atomic handles[HIPSAN_COPY_COUNT];

@@ -2,6 +2,7 @@
 #include "runtime/bounds.h"
 #include "runtime/captures.h"
 #include "runtime/errors.h"
+#include "runtime/guesses.h"
 #include "runtime/shadow.h"
 #include "runtime/stats.h"
 #include "runtime/watcher.h"
@@ -54,12 +55,14 @@ static char *lay_out(Launch *launch, size_t value_bytes) {
   size_t slots = entry->slots.count, arguments = entry->arguments.count + 1;
   size_t bytes = sizeof(HipsanLaunchInfo) +
                  slots * (sizeof(HipsanBounds) + sizeof(uint64_t)) +
+                 entry->limits.count * sizeof(HipsanLimit) +
                  arguments * sizeof(void *) + value_bytes;
   if (bytes > sizeof launch->inline_storage)
     launch->storage = allocate_zeroed(1, bytes);
   launch->info = launch->storage ? launch->storage : launch->inline_storage;
   launch->bounds = (HipsanBounds *)(launch->info + 1);
-  launch->pointers = (uint64_t *)(launch->bounds + slots);
+  launch->pointers = (uint64_t *)((HipsanLimit *)(launch->bounds + slots) +
+                                  entry->limits.count);
   launch->program.arguments = (void **)(launch->pointers + slots);
   launch->program.extra = NULL;
   launch->program.arguments[arguments - 1] = launch->info;
@@ -97,10 +100,13 @@ static bool read_arguments(Launch *launch, const KernelCall *call,
       memcpy(arguments[index], call->arguments[index], argument.bytes);
   }
   for (uint32_t slot = 0; slot < entry->slots.count; ++slot)
-    memcpy(&launch->pointers[slot],
-           (char *)arguments[kernel->slots[slot].argument] +
-               kernel->slots[slot].offset,
-           sizeof(uint64_t));
+    if (launch_guesses(launch, slot))
+      launch->pointers[slot] = 0;
+    else
+      memcpy(&launch->pointers[slot],
+             (char *)arguments[kernel->slots[slot].argument] +
+                 kernel->slots[slot].offset,
+             sizeof(uint64_t));
   return true;
 }
 
@@ -124,7 +130,7 @@ void launch_close(Launch *launch) {
 
 void launch_adopt(const Launch *launch) {
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot)
-    if (is_in_doubt(launch->pointers[slot]))
+    if (!launch_guesses(launch, slot) && is_in_doubt(launch->pointers[slot]))
       adopt(launch->pointers[slot]);
 }
 
@@ -139,9 +145,12 @@ static bool resolve(Launch *launch) {
   bool has_doubts = false;
   HOLD(&state_mutex);
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot) {
+    bool guesses = launch_guesses(launch, slot);
+    const Object *object =
+        guesses ? guess_object(launch->kernel, slot, launch->pointers)
+                : object_at(launch->pointers[slot]);
     uint64_t pointer = launch->pointers[slot];
-    const Object *object = object_at(pointer);
-    has_doubts |= needs_adoption(object, pointer);
+    has_doubts |= !guesses && needs_adoption(object, pointer);
     launch_set_bounds(
         launch, slot,
         bounds_of_argument(launch->kernel->device, object, pointer));
@@ -177,11 +186,19 @@ static bool is_resident(const Launch *launch, Function function) {
   return volume(call->grid) <= blocks;
 }
 
+static bool has_all_guesses(const Launch *launch) {
+  for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot)
+    if (launch_guesses(launch, slot) && !launch->pointers[slot])
+      return false;
+  return true;
+}
+
 static Function find_copy_that_fits(Launch *launch, HipsanVerdict verdict,
                                     const LaunchOptions *options) {
   static const HipsanCopy by_speed[] = {HIPSAN_COPY_LEAN, HIPSAN_COPY_CHECKED,
                                         HIPSAN_COPY_COMPACT};
-  for (size_t index = verdict == HIPSAN_PROVED_STATIC ? 0 : 1;
+  for (size_t index =
+           verdict == HIPSAN_PROVED_STATIC && has_all_guesses(launch) ? 0 : 1;
        index < HIPSAN_COPY_COUNT; ++index) {
     if (!kernel_copy_fits(launch->kernel, by_speed[index],
                           volume(launch->program.block)))
@@ -215,6 +232,20 @@ static bool original_fits(const Launch *launch, const LaunchOptions *options) {
   return fits;
 }
 
+static void fill_info(Launch *launch) {
+  const LoadedKernel *kernel = launch->kernel;
+  launch->info->device = kernel->device->state;
+  launch->info->shadow = kernel->device->shadow_root;
+  launch->info->dynamic_shared_bytes = launch->program.shared_bytes;
+  HipsanLimit *limits =
+      (HipsanLimit *)(launch->bounds + launch_slot_count(launch));
+  for (uint32_t index = 0; index < kernel->entry->limits.count; ++index) {
+    HipsanLimitEntry entry = kernel->limits[index];
+    limits[index] = hipsan_limit(entry, launch->pointers[entry.slot],
+                                 launch->bounds[entry.slot]);
+  }
+}
+
 void launch_choose(Launch *launch, const LaunchOptions *options) {
   LoadedKernel *kernel = launch->kernel;
   Device *device = kernel->device;
@@ -244,9 +275,7 @@ void launch_choose(Launch *launch, const LaunchOptions *options) {
   }
   launch->outcome = LAUNCH_CHECKED;
   launch->call.function = copy;
-  launch->info->device = device->state;
-  launch->info->shadow = device->shadow_root;
-  launch->info->dynamic_shared_bytes = launch->program.shared_bytes;
+  fill_info(launch);
   watcher_note_launch(device, launch->reads_shadow);
 }
 

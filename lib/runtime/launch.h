@@ -30,10 +30,10 @@ typedef struct {
 
   LoadedKernel *kernel;
   uint64_t *pointers;     // each slot's value
-  HipsanLaunchInfo *info; // followed by the bounds
+  HipsanLaunchInfo *info; // followed by the bounds and the limits
   HipsanBounds *bounds;
   void *storage; // from the heap, if the following is too small
-  uint64_t inline_storage[96];
+  uint64_t inline_storage[192];
 } Launch;
 
 // Afterwards `launch->call` is valid until launch_end().
@@ -55,6 +55,10 @@ void launch_set_bounds(Launch *launch, uint32_t slot, HipsanBounds bounds);
 // Proves what it can from the bounds, and fills in `call`.
 void launch_choose(Launch *launch, const LaunchOptions *options);
 LaunchRecord launch_record(const Launch *launch, StackId stack);
+
+static inline bool launch_guesses(const Launch *launch, uint32_t slot) {
+  return launch->kernel->slots[slot].source != HIPSAN_SLOT_IN_ARGUMENT;
+}
 
 static inline uint32_t launch_slot_count(const Launch *launch) {
   return launch->kernel->entry->slots.count;

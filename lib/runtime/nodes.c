@@ -1,5 +1,6 @@
 #include "runtime/nodes.h"
 #include "runtime/bounds.h"
+#include "runtime/guesses.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,16 @@ static HipsanBounds current_bounds(const CheckedNode *node, uint32_t slot) {
   return bounds_of_argument(node->launch.kernel->device, block, pointer);
 }
 
+// Pieces and a graph's own blocks are not guessed: which of them the node has
+// is a matter of its serial.
+static HipsanBounds guessed_bounds(Launch *launch, uint32_t slot) {
+  const Object *object = guess_object(launch->kernel, slot, launch->pointers);
+  if (!object || object->memory == MEMORY_POOL_PIECE || object->is_graph_owned)
+    launch->pointers[slot] = 0;
+  return bounds_of_argument(launch->kernel->device, object,
+                            launch->pointers[slot]);
+}
+
 // Returns whether any bounds have changed.
 static bool resolve(CheckedNode *node, bool *has_doubts) {
   Launch *launch = &node->launch;
@@ -26,10 +37,14 @@ static bool resolve(CheckedNode *node, bool *has_doubts) {
   HOLD(&state_mutex);
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot) {
     HipsanBounds old = launch->bounds[slot];
-    launch_set_bounds(launch, slot, current_bounds(node, slot));
+    uint64_t old_pointer = launch->pointers[slot];
+    launch_set_bounds(launch, slot,
+                      launch_guesses(launch, slot)
+                          ? guessed_bounds(launch, slot)
+                          : current_bounds(node, slot));
     HipsanBounds new = launch->bounds[slot];
     bool differs = old.base != new.base || old.extent != new.extent;
-    has_changed |= differs;
+    has_changed |= differs || old_pointer != launch->pointers[slot];
     *has_doubts |= differs && (!new.base || new.extent & HIPSAN_FREED);
   }
   return has_changed;

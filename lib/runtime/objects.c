@@ -1,4 +1,5 @@
 #include "runtime/objects.h"
+#include "runtime/guesses.h"
 #include "runtime/poison.h"
 #include "runtime/shadow.h"
 
@@ -7,6 +8,7 @@
 enum { RELEASED_OBJECTS_KEPT = 16384 };
 
 uint64_t objects_version = 1;
+_Atomic uint64_t objects_lowest = UINT64_MAX, objects_highest;
 
 static Map layers[LAYER_COUNT];
 static ObjectQueue released;
@@ -56,6 +58,10 @@ static Object *insert(const Object *model, uint64_t first, uint64_t end) {
   object->queue = NULL;
   map_put(&layers[layer_of(object)], first, object);
   ++count;
+  if (first < objects_lowest)
+    objects_lowest = first;
+  if (end > objects_highest)
+    objects_highest = end;
   object_changed(object);
   return object;
 }
@@ -130,6 +136,8 @@ void object_mark_freed(Object *object, StackId stack) {
 
 void object_release(Object *object) {
   unpoison_object(object);
+  if (layer_of(object) == LAYER_ALLOCATIONS)
+    guesses_forget(object->first, object->end);
   object->state = OBJECT_RELEASED;
   queue_push(&released, object);
   object_changed(object);

@@ -54,6 +54,8 @@ struct Object {
 
 // Grows with every change to any object.
 extern uint64_t objects_version;
+// Every object there has been lies between these. They need no lock.
+extern _Atomic uint64_t objects_lowest, objects_highest;
 
 // Adds a live copy of `description`, in the place of whatever it overlaps.
 Object *object_add(const Object *description);

@@ -35,6 +35,24 @@ static bool is_string(const Table *table, uint32_t offset) {
   return offset < table->header->strings.count;
 }
 
+static bool is_valid_slot(const Table *table, const HipsanKernelEntry *kernel,
+                          uint32_t index) {
+  const HipsanSlotEntry *slot = &table->slots[kernel->slots.first + index];
+  switch (slot->source) {
+  case HIPSAN_SLOT_IN_ARGUMENT:
+    return slot->argument < kernel->arguments.count &&
+           fits(slot->offset, sizeof(uint64_t),
+                table->arguments[kernel->arguments.first + slot->argument]
+                    .bytes);
+  case HIPSAN_SLOT_BEHIND_SLOT:
+    return slot->argument < index;
+  case HIPSAN_SLOT_IN_VARIABLE:
+    return is_string(table, slot->argument);
+  default:
+    return false;
+  }
+}
+
 static bool has_valid_arguments(const Table *table,
                                 const HipsanKernelEntry *kernel) {
   const HipsanArgumentEntry *arguments =
@@ -43,11 +61,11 @@ static bool has_valid_arguments(const Table *table,
     if (!fits(arguments[index].offset, arguments[index].bytes,
               kernel->argument_bytes))
       return false;
-  const HipsanSlotEntry *slots = table->slots + kernel->slots.first;
   for (uint32_t index = 0; index < kernel->slots.count; ++index)
-    if (slots[index].argument >= kernel->arguments.count ||
-        !fits(slots[index].offset, sizeof(uint64_t),
-              arguments[slots[index].argument].bytes))
+    if (!is_valid_slot(table, kernel, index))
+      return false;
+  for (uint32_t index = 0; index < kernel->limits.count; ++index)
+    if (table->limits[kernel->limits.first + index].slot >= kernel->slots.count)
       return false;
   return true;
 }
@@ -55,14 +73,17 @@ static bool has_valid_arguments(const Table *table,
 static bool has_valid_kernels(const Table *table) {
   const HipsanTableHeader *header = table->header;
   // Kernels own their entries, which keeps the work linear in the table's size.
-  uint64_t arguments = 0, slots = 0;
+  uint64_t arguments = 0, slots = 0, limits = 0;
   for (uint32_t index = 0; index < header->kernels.count; ++index) {
     const HipsanKernelEntry *kernel = &table->kernels[index];
     arguments += kernel->arguments.count;
     slots += kernel->slots.count;
+    limits += kernel->limits.count;
     if (!is_string(table, kernel->name) ||
         !is_within(kernel->arguments, header->arguments) ||
         !is_within(kernel->slots, header->slots) ||
+        !is_within(kernel->limits, header->limits) ||
+        limits > header->limits.count ||
         !is_within(kernel->proof_words, header->proof_words) ||
         arguments > header->arguments.count || slots > header->slots.count ||
         kernel->slots.count > HIPSAN_NO_INDEX ||
@@ -106,8 +127,8 @@ const char *table_open(Table *table, const void *data, size_t bytes) {
 #define LOCATE(name)                                                           \
   (table->name = array_at(header, header->name, sizeof *table->name))
   bool is_valid = LOCATE(kernels) && LOCATE(arguments) && LOCATE(slots) &&
-                  LOCATE(sites) && LOCATE(frames) && LOCATE(variables) &&
-                  LOCATE(proof_words) && LOCATE(strings) &&
+                  LOCATE(limits) && LOCATE(sites) && LOCATE(frames) &&
+                  LOCATE(variables) && LOCATE(proof_words) && LOCATE(strings) &&
                   header->strings.count &&
                   !table->strings[header->strings.count - 1] &&
                   has_valid_kernels(table) && has_valid_sources(table);

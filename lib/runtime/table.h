@@ -15,6 +15,7 @@ typedef struct {
   const HipsanKernelEntry *kernels;
   const HipsanArgumentEntry *arguments;
   const HipsanSlotEntry *slots;
+  const HipsanLimitEntry *limits;
   const HipsanSiteEntry *sites;
   const HipsanFrameEntry *frames;
   const HipsanVariableEntry *variables;

@@ -1,0 +1,142 @@
+#include "runtime/guesses.h"
+#include "runtime/bounds.h"
+#include "runtime/history.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// A kernel's guesses are at fixed offsets, so only the start of a copy matters.
+enum { WORDS_SCANNED = 512, POINTERS_PER_COPY = 64, MAX_POINTERS = 1 << 20 };
+
+static Map pointers_by_place;
+static size_t pointer_count;
+
+typedef struct {
+  uint64_t words[WORDS_SCANNED];
+  size_t count;
+} Words;
+
+static bool is_pinned(const Object *object, uint64_t address, uint64_t bytes) {
+  return object_is_live(object) && !object->is_adopted &&
+         object->memory == MEMORY_PINNED &&
+         address + bytes <= object_end(object);
+}
+
+static bool may_be_pointer(uint64_t word) {
+  return word >= atomic_load_explicit(&objects_lowest, memory_order_relaxed) &&
+         word < atomic_load_explicit(&objects_highest, memory_order_relaxed);
+}
+
+// Returns whether any of the words may be a pointer.
+static bool read_words(Words *read, const void *from, uint64_t bytes) {
+  read->count = MIN(bytes / sizeof(uint64_t), WORDS_SCANNED);
+  bytes = read->count * sizeof(uint64_t);
+  if (!bytes || !flags.remove_checks)
+    return false;
+  bool is_known;
+  {
+    HOLD(&state_mutex);
+    const Object *source = object_in_layer(LAYER_ALLOCATIONS, address_of(from));
+    is_known = source && source->state != OBJECT_RELEASED;
+    // Reading managed memory would move it to the host.
+    if (is_known && !is_pinned(source, address_of(from), bytes))
+      return false;
+  }
+  // Vendors accept device memory here whatever the call says, so the
+  // system reads unknown addresses. Both ways bypass host ASan.
+  if (is_known)
+    for (size_t index = 0; index < read->count; ++index)
+      __builtin_memcpy(&read->words[index], (const uint64_t *)from + index,
+                       sizeof(uint64_t));
+  else if (syscall(SYS_process_vm_readv, getpid(),
+                   &(struct iovec){read->words, bytes}, 1,
+                   &(struct iovec){(void *)from, bytes}, 1, 0) != (long)bytes)
+    return false;
+  for (size_t index = 0; index < read->count; ++index)
+    if (may_be_pointer(read->words[index]))
+      return true;
+  return false;
+}
+
+static void remember(uint64_t to, const Words *read) {
+  HOLD(&state_mutex);
+  for (size_t index = 0, kept = 0;
+       index < read->count && kept < POINTERS_PER_COPY; ++index) {
+    uint64_t word = read->words[index], place = to + index * sizeof word;
+    if (!may_be_pointer(word) || !object_at(word))
+      continue;
+    ++kept;
+    uint64_t old = address_of(map_get(&pointers_by_place, place));
+    if (old == word || (!old && pointer_count == MAX_POINTERS))
+      continue;
+    pointer_count += !old;
+    map_put(&pointers_by_place, place, (void *)word);
+    ++objects_version;
+  }
+}
+
+void guesses_note_copy(uint64_t to, const void *from, uint64_t bytes) {
+  Words read;
+  if (read_words(&read, from, bytes))
+    remember(to, &read);
+}
+
+void guesses_note_variable(const void *stub, uint64_t offset, const void *from,
+                           uint64_t bytes) {
+  Words read;
+  if (!read_words(&read, from, bytes))
+    return;
+  PlatformScope scope = platform_enter(platform_current_device());
+  uint64_t variable = platform_variable_address(stub);
+  platform_leave(scope);
+  if (variable)
+    remember(variable + offset, &read);
+}
+
+void guesses_forget(uint64_t first, uint64_t end) {
+  for (; map_at_or_after(&pointers_by_place, &first) && first < end;
+       --pointer_count)
+    map_remove(&pointers_by_place, first);
+}
+
+void guesses_review(Device *device) {
+  uint64_t *serial = &device->errors->wrong_guess;
+  if (!__atomic_load_n(serial, __ATOMIC_RELAXED))
+    return;
+  LaunchRecord launch;
+  bool *is_wrong =
+      history_find(__atomic_exchange_n(serial, 0, __ATOMIC_RELAXED), &launch)
+          ? &((LoadedKernel *)launch.kernel)->guesses_wrongly
+          : &device->guesses_wrongly;
+  objects_version += !*is_wrong;
+  *is_wrong = true;
+}
+
+static uint64_t pointer_at(uint64_t place) {
+  uint64_t pointer;
+  if (!is_pinned(object_in_layer(LAYER_ALLOCATIONS, place), place,
+                 sizeof pointer))
+    return address_of(map_get(&pointers_by_place, place));
+  memcpy(&pointer, (void *)place, sizeof pointer);
+  return pointer;
+}
+
+const Object *guess_object(const LoadedKernel *kernel, uint32_t slot,
+                           uint64_t *pointers) {
+  const HipsanSlotEntry *entry = &kernel->slots[slot];
+  uint64_t source = entry->source == HIPSAN_SLOT_BEHIND_SLOT
+                        ? pointers[entry->argument]
+                        : kernel->variable_addresses[slot];
+  guesses_review(kernel->device);
+  bool guesses =
+      source && !kernel->guesses_wrongly && !kernel->device->guesses_wrongly;
+  uint64_t pointer = guesses ? pointer_at(source + entry->offset) : 0;
+  const Object *object = pointer ? object_at(pointer) : NULL;
+  bool is_usable = object_is_live(object) && pointer < object_end(object) &&
+                   (!object->is_adopted || platform_is_interposed()) &&
+                   device_reaches(kernel->device, object);
+  pointers[slot] = is_usable ? pointer : 0;
+  return is_usable ? object : NULL;
+}
