@@ -2,7 +2,7 @@
 find_program(HIPSAN_DEVICE_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 set(flags_amdgcn --target=amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
-set(flags_nvptx64 --target=nvptx64-nvidia-cuda -march=sm_60 -Wno-unknown-cuda-version)
+set(flags_nvptx64 --target=nvptx64-nvidia-cuda -march=sm_60 --cuda-feature=+ptx63 -Wno-unknown-cuda-version)
 file(GLOB headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/include/hipsan/*.h)
 set(outputs)
 foreach(target amdgcn nvptx64)
