@@ -1,6 +1,7 @@
 // What all entry points share: the lock, the last error and handles.
 #include "cpu/api/api.h"
 
+#include <dlfcn.h>
 #include <search.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -64,6 +65,24 @@ int unsupported_call(const char *name, bool *was_told) {
     notice("%s is not supported", name);
   *was_told = true;
   return fail(hipErrorNotSupported);
+}
+
+hipError_t hipGetProcAddress(const char *name, void **function, int version,
+                             uint64_t flags,
+                             hipDriverProcAddressQueryResult *status) {
+  API_CALL;
+  Dl_info self;
+  VALID(name && function && !flags && dladdr(&mutex, &self));
+  void *library = dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  char *revised = format("%sR0600", name);
+  *function =
+      (version >= 600 ? dlsym(library, revised) : NULL) ?: dlsym(library, name);
+  free(revised);
+  if (status)
+    *status = *function ? HIP_GET_PROC_ADDRESS_SUCCESS
+                        : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  VALID(*function);
+  return hipSuccess;
 }
 
 static int compare_addresses(const void *left, const void *right) {
