@@ -244,6 +244,7 @@ typedef struct ihipStream_t {
   struct Capture *capture;
   ARRAY(hipGraphNode_t) capture_dependencies;
 } Stream;
+extern _Thread_local bool is_stream_thread;
 Stream *open_stream(Device *device, unsigned flags);
 void close_stream(Stream *stream);
 void close_streams(const Device *device);

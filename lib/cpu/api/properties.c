@@ -10,7 +10,10 @@ size_t shared_memory_limit(void) {
 
 static hipDeviceProp_t describe(int id) {
   // gfx90a is version 9.0.10.
-  unsigned long version = strtoul(device_arch() + strlen("gfx"), NULL, 16);
+  char *end;
+  unsigned long version = strtoul(device_arch() + strlen("gfx"), &end, 16);
+  if (*end == '-') // gfx9-4-generic, gfx11-generic
+    version = version << 8 | strtoul(end + 1, NULL, 10) << 4;
   int major = (int)((version >> 12) * 10 + (version >> 8 & 15));
   hipDeviceProp_t properties = {
       .name = "hipsan CPU device",

@@ -11,6 +11,7 @@ typedef struct Queued {
 } Queued;
 
 static ARRAY(Stream *) streams;
+_Thread_local bool is_stream_thread;
 
 Command copy_command(const Command *command) {
   Command copy = *command;
@@ -111,6 +112,7 @@ static void execute(Stream *stream, Command *command) {
 
 static void *serve_stream(void *argument) {
   Stream *stream = argument;
+  is_stream_thread = true;
   lock_api();
   for (;;) {
     while (!stream->head)

@@ -102,6 +102,9 @@ EXPORT void __hipRegisterManagedVar(FatBinary *binary, void **pointer,
 
 EXPORT void __hipUnregisterFatBinary(FatBinary *binary) {
   LOCKED;
+  // A host function has called exit, and its stream would wait for itself.
+  if (is_stream_thread)
+    return;
   for (int id = 0; id < MAX_DEVICES; ++id)
     if (binary->modules[id])
       unload_module(binary->modules[id]);

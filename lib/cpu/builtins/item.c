@@ -14,7 +14,7 @@ void *cpu_private_memory(void) { return (char *)this_block() + STACKS_OFFSET; }
 
 // Shared and private pointers are 32 bits wide in memory and as integers.
 void *cpu_widen_pointer(uint32_t low) {
-  return (void *)((uintptr_t)this_block() >> 32 << 32 | low);
+  return low ? (void *)((uintptr_t)this_block() >> 32 << 32 | low) : 0;
 }
 
 static uintptr_t arena_offset(const void *pointer) {

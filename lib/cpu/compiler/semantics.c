@@ -107,15 +107,17 @@ static Value widen_pointer(Value integer, Type type) {
   return reinterpret(CALL_BUILTIN("cpu_widen_pointer", integer), type);
 }
 
-// The GPU performs a misaligned vector access; the host would fault.
-static void forget_alignment(Value access) {
+static void adapt_access(Value access, Type type) {
+  if (!is_narrow_pointer(type) && layouts_differ(type))
+    build_fault("reached an unsupported access to a whole aggregate of shared or private pointers");
+  // The GPU performs a misaligned vector access; the host would fault.
   if (LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic)
     LLVMSetAlignment(access, 1);
 }
 
 static void adapt_load(Value load) {
   Type type = LLVMTypeOf(load);
-  forget_alignment(load);
+  adapt_access(load, type);
   if (is_narrow_pointer(type))
     replace(load, widen_pointer(LLVMBuildLoad2(builder, i32_type,
                                                LLVMGetOperand(load, 0), ""),
@@ -124,7 +126,7 @@ static void adapt_load(Value load) {
 
 static void adapt_store(Value store) {
   Value value = LLVMGetOperand(store, 0);
-  forget_alignment(store);
+  adapt_access(store, LLVMTypeOf(value));
   if (is_narrow_pointer(LLVMTypeOf(value)))
     LLVMSetOperand(store, 0, reinterpret(value, i32_type));
 }
