@@ -173,21 +173,26 @@ void lower_intrinsics(void) {
   }
 }
 
+// The builtins are built for any x86-64, but a kernel is for this processor.
+static void forget_processor(Value function) {
+  static const char *const keys[] = {"target-cpu", "target-features",
+                                     "tune-cpu", "min-legal-vector-width"};
+  for (size_t i = 0; i < COUNT_OF(keys); ++i)
+    LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                     keys[i], strlen(keys[i]));
+}
+
 void link_builtins(void) {
-  // This linkage brings in only the functions that are used.
   for (Value function = LLVMGetFirstFunction(builtins); function;
        function = LLVMGetNextFunction(function)) {
+    forget_processor(function);
     if (LLVMIsDeclaration(function))
       continue;
+    // This linkage brings in only the functions that are used.
     if (LLVMGetLinkage(function) == LLVMExternalLinkage)
       LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
     if (!has_attribute(function, "noinline"))
       force_inline(function);
-    static const char *const keys[] = {"target-cpu", "target-features",
-                                       "tune-cpu", "min-legal-vector-width"};
-    for (size_t i = 0; i < COUNT_OF(keys); ++i)
-      LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                                       keys[i], strlen(keys[i]));
   }
   // Called only by code that is generated later.
   static const char *const roots[] = {"cpu_run_loop",     "cpu_run_regions",
