@@ -2,10 +2,23 @@
 #ifndef HIPSAN_DEVICE_BOUNDS_H
 #define HIPSAN_DEVICE_BOUNDS_H
 
-#include "hipsan/abi.h"
+#include "hipsan/request.h"
 #include "target.h"
 
 typedef HipsanDeviceState GLOBAL Device;
+// Volatile, so that the compiler keeps none of it in registers.
+typedef volatile HipsanRequest PRIVATE Request;
+
+// C cannot copy a struct from one address space to another.
+#define READ_BOUNDS(place) ((HipsanBounds){(place).base, (place).extent})
+
+INLINE void write_bounds(volatile HipsanBounds PRIVATE *place,
+                         HipsanBounds bounds) {
+  place->base = bounds.base;
+  place->extent = bounds.extent;
+}
+
+INLINE Device *device_of(Request *request) { return (Device *)request->device; }
 
 INLINE uint64_t size_of(HipsanBounds bounds) {
   return hipsan_extent_size(bounds.extent);

@@ -34,24 +34,28 @@ INLINE HeapBlock *heap_bucket(Heap *heap, unsigned level, uint64_t cell) {
   return heap->blocks[(cell + level * UINT64_C(40503)) % HEAP_BUCKETS];
 }
 
-// Finds the live or freed block that holds `address`.
-INLINE HeapBlock *find_heap_block(Heap *heap, uint64_t address) {
+// Finds the live or freed block that holds the address in
+// `request->found.base`.
+INLINE HeapBlock *find_heap_block(Request *request) {
+  if (!heap_of(device_of(request)))
+    return 0;
 #pragma nounroll
-  for (uint64_t levels = heap ? FRESH(heap->levels) : 0; levels;
-       levels &= levels - 1) {
-    unsigned level = __builtin_ctzll(levels);
-#pragma nounroll
-    for (unsigned i = 0; i < 2 * HEAP_BUCKET_BLOCKS; ++i) {
-      uint64_t cell = (address >> level) - i / HEAP_BUCKET_BLOCKS;
-      HeapBlock *block =
-          heap_bucket(heap, level, cell) + i % HEAP_BUCKET_BLOCKS;
-      uint64_t offset = address - FRESH(block->base);
-      uint64_t extent = FRESH(block->extent);
-      if (extent && (!offset || offset < hipsan_extent_size(extent)))
-        return block;
-    }
+  for (unsigned i = 0;; ++i) {
+    enum { PER_LEVEL = 2 * HEAP_BUCKET_BLOCKS };
+    Heap *heap = heap_of(device_of(request));
+    uint64_t levels = FRESH(heap->levels) >> i / PER_LEVEL;
+    if (!levels)
+      return 0;
+    i += __builtin_ctzll(levels) * PER_LEVEL;
+    uint64_t cell =
+        (request->found.base >> i / PER_LEVEL) - i / HEAP_BUCKET_BLOCKS % 2;
+    HeapBlock *block =
+        heap_bucket(heap, i / PER_LEVEL, cell) + i % HEAP_BUCKET_BLOCKS;
+    uint64_t offset = request->found.base - FRESH(block->base);
+    uint64_t extent = FRESH(block->extent);
+    if (extent && (!offset || offset < hipsan_extent_size(extent)))
+      return block;
   }
-  return 0;
 }
 
 INLINE HipsanBounds heap_block_bounds(HeapBlock *block) {

@@ -67,14 +67,19 @@ __attribute__((noinline)) void *__hipsan_malloc(uint64_t device_address,
   return pointer;
 }
 
-__attribute__((noinline)) void __hipsan_free(uint64_t device_address,
-                                             uint64_t key, void *pointer) {
-  Device *device = (Device *)device_address;
-  Heap *heap = heap_of(device);
+__attribute__((noinline)) void __hipsan_free(uint64_t device, uint64_t serial,
+                                             uint32_t site, void *pointer) {
+  Heap *heap = heap_of((Device *)device);
   uint64_t address = (uint64_t)pointer;
   if (!pointer)
     return;
-  HeapBlock *block = find_heap_block(heap, address);
+  HipsanRequest own = {.device = device,
+                       .serial = serial,
+                       .site = site,
+                       .address = address,
+                       .found.base = address};
+  Request *request = (Request *)&own;
+  HeapBlock *block = find_heap_block(request);
   if (!block && (!heap || FRESH(heap->untracked))) {
     __hipsan_real_free(pointer);
     return;
@@ -82,10 +87,10 @@ __attribute__((noinline)) void __hipsan_free(uint64_t device_address,
   HipsanBounds bounds = block ? heap_block_bounds(block) : no_object();
   if (bounds.base != address ||
       FETCH_OR(&block->extent, HIPSAN_FREED) & HIPSAN_FREED) {
-    record_error(device, key,
-                 bounds.base == address ? HIPSAN_FAULT_DOUBLE_FREE
-                                        : HIPSAN_FAULT_INVALID_FREE,
-                 0, address, 0, bounds);
+    write_bounds(&request->bounds, bounds);
+    request->fault = bounds.base == address ? HIPSAN_FAULT_DOUBLE_FREE
+                                            : HIPSAN_FAULT_INVALID_FREE;
+    record_error(request);
     return;
   }
   shrink_quarantine(heap, HEAP_QUARANTINE_BYTES);

@@ -1,44 +1,54 @@
-// The thorough search for the object at an address, for cold paths.
+// The thorough search for the object at an address, for the cold path.
 #ifndef HIPSAN_DEVICE_SHADOW_H
 #define HIPSAN_DEVICE_SHADOW_H
 
 #include "heap.h"
 
-// Also finds an object from its redzone. Gives no_object() for unknown memory.
-INLINE HipsanBounds find_object(Device *device, uint64_t serial,
-                                uint64_t address) {
-  HeapBlock *block = find_heap_block(heap_of(device), address);
+INLINE HipsanBounds search(Request *request) {
+  HeapBlock *block = find_heap_block(request);
   if (block)
     return heap_block_bounds(block);
 
-  HipsanShadowCell cell = FRESH(device->shadow);
+  HipsanShadowCell cell = FRESH(device_of(request)->shadow);
 #pragma nounroll
   while (cell & HIPSAN_CELL_IS_TABLE)
-    cell =
-        *(volatile HipsanShadowCell GLOBAL *)hipsan_child_cell(cell, address);
-  if (!cell)
-    return no_object();
-
+    cell = *(volatile HipsanShadowCell GLOBAL *)hipsan_child_cell(
+        cell, request->found.base);
   volatile HipsanShadowObject GLOBAL *object =
       (HipsanShadowObject GLOBAL *)cell;
-  HipsanBounds bounds = {object->base, object->extent};
-  if (address - bounds.base >= size_of(bounds) + object->redzone_bytes)
+  if (!object || request->found.base - object->base >=
+                     hipsan_extent_size(object->extent) + object->redzone_bytes)
     return no_object();
-  if (serial < object->born_at)
-    return anywhere_near(address);
-  if (serial >= object->freed_at)
-    bounds.extent = (bounds.extent & HIPSAN_FIRM) | HIPSAN_FREED;
-  return bounds;
+  if (request->serial < object->born_at)
+    return anywhere_near(request->found.base);
+  if (request->serial >= object->freed_at)
+    return (HipsanBounds){object->base,
+                          (object->extent & HIPSAN_FIRM) | HIPSAN_FREED};
+  return READ_BOUNDS(*object);
+}
+
+// Sets `request->found`. Also finds an object from its redzone, and gives
+// no_object() for unknown memory.
+INLINE void find_object(Request *request, uint64_t address) {
+  request->found.base = address;
+  write_bounds(&request->found, search(request));
+}
+
+INLINE void count_unknown(Device *device) {
+  FETCH_ADD(&device->unknown_pointers, 1);
 }
 
 // Whether memory that no object covers may be accessed. Counts it if so.
 INLINE bool tolerate_unknown(Device *device, uint64_t address) {
-  Heap *heap = heap_of(device);
-  if (address < HIPSAN_NULL_PAGE_BYTES ||
-      !(device->flags & HIPSAN_UNKNOWN_GOES_AHEAD ||
-        (heap && FRESH(heap->untracked))))
+  if (address < HIPSAN_NULL_PAGE_BYTES)
     return false;
-  FETCH_ADD(&device->unknown_pointers, 1);
+  if (is_on_chip(address) || is_grid_workspace(address))
+    return true;
+  Heap *heap = heap_of(device);
+  if (!(device->flags & HIPSAN_UNKNOWN_GOES_AHEAD) &&
+      !(heap && FRESH(heap->untracked)))
+    return false;
+  count_unknown(device);
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define GLOBAL __attribute__((address_space(1)))
+#define PRIVATE __attribute__((address_space(5)))
 #define INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((noinline, cold))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -16,7 +17,8 @@
 #define UNCHANGING const __attribute__((address_space(4)))
 #define PERFORMS_MISALIGNED true
 
-INLINE void read_position(uint32_t GLOBAL *block, uint32_t GLOBAL *thread) {
+INLINE void read_position(volatile uint32_t GLOBAL *block,
+                          volatile uint32_t GLOBAL *thread) {
   block[0] = __builtin_amdgcn_workgroup_id_x();
   block[1] = __builtin_amdgcn_workgroup_id_y();
   block[2] = __builtin_amdgcn_workgroup_id_z();
@@ -31,6 +33,9 @@ INLINE bool is_on_chip(uint64_t address) {
   return __builtin_amdgcn_is_shared(flat) || __builtin_amdgcn_is_private(flat);
 }
 
+// Only the exempt device libraries hold pointers to it.
+INLINE bool is_grid_workspace(uint64_t address) { return (void)address, false; }
+
 INLINE void publish_writes(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
 }
@@ -40,17 +45,34 @@ INLINE void publish_writes(void) {
 #define UNCHANGING const GLOBAL
 #define PERFORMS_MISALIGNED false
 
-INLINE void read_position(uint32_t GLOBAL *block, uint32_t GLOBAL *thread) {
-  block[0] = __nvvm_read_ptx_sreg_ctaid_x();
-  block[1] = __nvvm_read_ptx_sreg_ctaid_y();
-  block[2] = __nvvm_read_ptx_sreg_ctaid_z();
-  thread[0] = __nvvm_read_ptx_sreg_tid_x();
-  thread[1] = __nvvm_read_ptx_sreg_tid_y();
-  thread[2] = __nvvm_read_ptx_sreg_tid_z();
+// Volatile, or all six would be read early and held in registers.
+#define READ_REGISTER(name)                                                    \
+  ({                                                                           \
+    uint32_t value;                                                            \
+    __asm__ volatile("mov.u32 %0, %%" name ";" : "=r"(value));                 \
+    value;                                                                     \
+  })
+
+INLINE void read_position(volatile uint32_t GLOBAL *block,
+                          volatile uint32_t GLOBAL *thread) {
+  block[0] = READ_REGISTER("ctaid.x");
+  block[1] = READ_REGISTER("ctaid.y");
+  block[2] = READ_REGISTER("ctaid.z");
+  thread[0] = READ_REGISTER("tid.x");
+  thread[1] = READ_REGISTER("tid.y");
+  thread[2] = READ_REGISTER("tid.z");
 }
 
 INLINE bool is_on_chip(uint64_t address) {
   return !__nvvm_isspacep_global((const void *)address);
+}
+
+// The driver's own memory for grid synchronization, which a grid_group points
+// to.
+INLINE bool is_grid_workspace(uint64_t address) {
+  uint64_t workspace =
+      (uint64_t)READ_REGISTER("envreg1") << 32 | READ_REGISTER("envreg2");
+  return address - workspace < 4096;
 }
 
 INLINE void publish_writes(void) { __nvvm_membar_sys(); }

@@ -34,7 +34,11 @@ typedef enum {
   HIPSAN_ORIGIN_NARROWED, // by hipsan_narrow
   HIPSAN_ORIGIN_HEAP,     // malloc or new in device code
 
-  HIPSAN_ORIGIN_UNCHECKED // a wide window around a pointer that may go anywhere
+  HIPSAN_ORIGIN_UNCHECKED, // a wide window around a pointer that may go
+                           // anywhere
+  // `base` is a pointer whose object the cold path finds anew at each access,
+  // and the size is zero. It never reaches the host.
+  HIPSAN_ORIGIN_UNRESOLVED
 } HipsanOrigin;
 
 // The index of a variable that the table has no room to name.
@@ -172,6 +176,7 @@ typedef struct {
   uint64_t heap;   // the heap registry, or 0
   uint64_t flags;
   uint64_t next_order;
+  uint64_t wrong_guess;      // as in HipsanErrorBuffer
   uint64_t unknown_pointers; // that went ahead
   uint64_t dropped_sites;    // that found no free claim
   uint32_t dropped_site_set[HIPSAN_DROPPED_SITE_BITS / 32];

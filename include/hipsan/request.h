@@ -11,26 +11,21 @@ enum {
   HIPSAN_SHAPE_ATOMIC = 0x100,
   HIPSAN_SHAPE_WIDENED = 0x200, // the hardware accesses the whole 32-bit word
   HIPSAN_SHAPE_GUARDED = 0x400, // an early guard reports its overflows
-  HIPSAN_SHAPE_HAS_LENGTH = 0x800, // its anchor's `length` replaces `bytes`
-  HIPSAN_SHAPE_LAST = 0x1000       // of its batch
+  HIPSAN_SHAPE_HAS_LENGTH = 0x800, // `bytes` names the word that holds them
+  HIPSAN_SHAPE_RELATIVE = 0x1000,  // the anchor is an offset from the base
+  HIPSAN_SHAPE_GUESSED = 0x2000    // the inline test was on the host's guess
 };
 
-// What the compiler knows of an access, in a constant array for each batch.
+// What the compiler knows of an access, in a constant array for each request.
 typedef struct {
   int64_t delta; // from its anchor
   uint64_t bytes;
   uint32_t site;
   uint16_t shape;
-  uint16_t anchor;
+  uint8_t anchor, bounds; // indices of the request's words
 } HipsanAccessInfo;
 
-typedef struct {
-  uint64_t address;
-  HipsanBounds bounds;
-  uint64_t length;
-} HipsanAnchor;
-
-// The batch's anchors follow it.
+// Words of 64 bits follow it.
 typedef struct {
   uint64_t device, serial;
   uint64_t accesses; // the HipsanAccessInfo array
@@ -38,7 +33,7 @@ typedef struct {
   // The cold path's own variables.
   uint64_t address, bytes;
   HipsanBounds bounds, found;
-  uint32_t site, shape, fault, index, verdicts;
+  uint32_t site, shape, fault, index, asked, verdicts;
 } HipsanRequest;
 
 #endif

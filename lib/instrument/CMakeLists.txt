@@ -6,6 +6,7 @@ add_dependencies(hipsan_plugin hipsan_device_rtl)
 set_source_files_properties(library.c PROPERTIES
   COMPILE_DEFINITIONS HIPSAN_DEVICE_RTL_DIR="${device_rtl}"
   OBJECT_DEPENDS "${device_rtl}/amdgcn.bc;${device_rtl}/nvptx64.bc")
+target_compile_options(hipsan_plugin PRIVATE -Wno-missing-field-initializers)
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(hipsan_plugin PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()

@@ -22,6 +22,7 @@ typedef struct {
   PointerSet *checked;
   OpenBatch *loads; // that later loads may move up to
   Value *writers;
+  unsigned run;
   ptrdiff_t stores; // the batch that may move down to the next store, or -1
 } Batcher;
 
@@ -53,6 +54,13 @@ static bool is_pure(Value instruction) {
 static bool is_hint(Value instruction) {
   return starts_with(callee_name(instruction), "llvm.assume") ||
          starts_with(callee_name(instruction), "llvm.experimental.noalias");
+}
+
+static bool is_brief_intrinsic(Value instruction) {
+  const char *name = callee_name(instruction);
+  return starts_with(name, "llvm.") && !strstr(name, "bar") &&
+         !strstr(name, "trap") && !strstr(name, "exit") &&
+         !strstr(name, "endpgm");
 }
 
 static Value first_of(const Batcher *batcher, OpenBatch open) {
@@ -118,7 +126,7 @@ static bool join_loads(Batcher *batcher, OpenBatch open, const Check *check) {
 }
 
 static ptrdiff_t start_batch(Batcher *batcher, const Check *check) {
-  Batch batch = {0};
+  Batch batch = {.run = batcher->run};
   arrput(batch.checks, *check);
   arrput(batcher->batches, batch);
   return arrlen(batcher->batches) - 1;
@@ -174,14 +182,19 @@ static void visit(Batcher *batcher, Value instruction, const Check *check) {
   } else if (LLVMIsATerminatorInst(instruction) ||
              !(is_pure(instruction) || is_hint(instruction))) {
     close_batches(batcher);
+    batcher->run += !LLVMIsALoadInst(instruction) &&
+                    !LLVMIsAStoreInst(instruction) &&
+                    !is_brief_intrinsic(instruction);
   }
 }
 
 Batch *form_batches(Frame *frame, const Check *checks) {
   Batcher batcher = {.stores = -1};
   if (!frame->instrumenter->remove_checks) {
-    FOR_EACH(check, checks)
+    FOR_EACH(check, checks) {
       start_batch(&batcher, check);
+      ++batcher.run;
+    }
     return batcher.batches;
   }
   bridge_forget(frame->function);

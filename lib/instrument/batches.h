@@ -14,7 +14,10 @@ typedef struct {
   int64_t delta;
   Bounds bounds;
   Value variable_offset; // of `anchor`, if its root is a variable
+  // Surely aligned, and of a fixed size.
+  bool is_plain_variable_access;
   bool guarded;
+  int guess; // the slot that guesses its root, counted from 1, or 0
 } Target;
 
 typedef struct {
@@ -26,9 +29,11 @@ typedef struct {
 // Adjacent instructions, in order.
 typedef struct {
   Check *checks;
+  // Batches of one run follow each other with nothing between that could wait.
+  unsigned run;
 } Batch;
 
-// `checks` are in the function's order.
+// `checks` are in the function's order, and so is the result.
 Batch *form_batches(Frame *frame, const Check *checks);
 
 #endif

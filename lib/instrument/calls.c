@@ -1,6 +1,5 @@
 #include "calls.h"
 
-#include "checks.h"
 #include "copies.h"
 #include "library.h"
 #include "origins.h"
@@ -185,10 +184,12 @@ static void call_checked_heap(Frame *frame, Builder builder, Value call) {
                                   (Value[]){device, operand}));
     return;
   }
-  Value key = build_error_key(frame, builder, call, HIPSAN_ACCESS_FREE);
+  uint32_t site = table_site(&frame->instrumenter->table, call,
+                             HIPSAN_ACCESS_FREE, frame->original);
   replace_call(call,
                build_call(builder, LLVMGetNamedFunction(module, LIBRARY_FREE),
-                          (Value[]){device, key, operand}));
+                          (Value[]){device, frame->launch[LAUNCH_SERIAL],
+                                    int_constant(call, 32, site), operand}));
 }
 
 void redirect_calls(Frame *frame) {

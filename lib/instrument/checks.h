@@ -8,7 +8,5 @@
 MemoryOp *collect_memory_ops(Frame *frame);
 // Frees `ops`.
 void add_checks(Frame *frame, MemoryOp *ops);
-Value build_error_key(Frame *frame, Builder builder, Value instruction,
-                      HipsanAccess kind);
 
 #endif

@@ -148,14 +148,14 @@ void fill_copy(Instrumenter *instrumenter, Value copy, Value original,
       copy, unoptimized ? UNOPTIMIZED_INLINE_BUDGET : INLINE_BUDGET, lean);
   bridge_run_passes(copy, "unreachableblockelim");
   if (inlined || unoptimized) {
-    // SROA deletes bad accesses, so first promote only the scalars, and guard.
-    bridge_run_passes(copy, is_amdgcn(instrumenter->module)
-                                ? "infer-address-spaces,mem2reg"
-                                : "mem2reg");
+    promote_pointer_variables(copy);
     add_guards(copy);
     bridge_run_passes(copy,
                       "sroa<preserve-cfg>,instsimplify,unreachableblockelim");
     remove_folded_guards(copy);
   }
+  // As the back end will, so that a[i] and a[i + 1] are seen to be neighbors.
+  if (instrumenter->remove_checks && !unoptimized)
+    bridge_run_passes(copy, "separate-const-offset-from-gep,early-cse,dce");
   resolve_indirect_calls(instrumenter, copy);
 }

@@ -5,10 +5,11 @@
 
 #include "batches.h"
 
-// The i64 distance from the target's base to `delta` bytes past its anchor.
-Value build_offset(Frame *frame, Builder builder, const Target *target,
-                   int64_t delta);
+// Whether the anchor is known by its offset rather than by its address.
+bool is_relative(const Target *target);
+Value build_anchor(Frame *frame, Builder builder, const Target *target);
 Value build_length(Builder builder, const Target *target);
-Value build_fast_test(Frame *frame, Builder builder, const Batch *batch);
+Value build_fast_test(Frame *frame, Builder builder, const Check *checks,
+                      ptrdiff_t count);
 
 #endif

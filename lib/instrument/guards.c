@@ -1,6 +1,7 @@
 #include "guards.h"
 
 #include "pointers.h"
+#include "target.h"
 #include "variables.h"
 
 #include <string.h>
@@ -47,6 +48,9 @@ static bool add_guard(const MemoryOp *op, const Access *access,
   Value instruction = op->instruction, root = sole_root(access->pointer);
   LLVMTargetDataRef layout = layout_of(function_of(instruction));
   Variable variable;
+  // Then the access stays, to be checked like any other.
+  if (root && LLVMIsNull(root))
+    add_attribute(function_of(instruction), "null_pointer_is_valid");
   if (access->length || access->displacement || !needs_guard(root) ||
       is_guarded(op, access) || !as_variable(layout, root, &variable))
     return false;
@@ -75,6 +79,26 @@ static bool add_guard(const MemoryOp *op, const Access *access,
   set_tag(guard, TAG_GUARD, make_node(guard, fields, COUNT_OF(fields)));
   add_tag(instruction, guarded_tag(access));
   return true;
+}
+
+static bool hides_guarded_root(Value instruction) {
+  if (!LLVMIsAStoreInst(instruction) ||
+      !is_pointer(LLVMGetOperand(instruction, 0)))
+    return false;
+  Value root = nearest_root(LLVMGetOperand(instruction, 0));
+  return needs_guard(root) || LLVMIsNull(root);
+}
+
+void promote_pointer_variables(Value function) {
+  FOR_EACH_INSTRUCTION(instruction, function) {
+    if (hides_guarded_root(instruction)) {
+      // Clang reaches an amdgcn alloca through a cast, which stops mem2reg.
+      bool amd = is_amdgcn(module_of(instruction));
+      bridge_run_passes(function,
+                        amd ? "infer-address-spaces,mem2reg" : "mem2reg");
+      return;
+    }
+  }
 }
 
 bool add_guards(Value function) {

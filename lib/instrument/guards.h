@@ -15,6 +15,9 @@ typedef struct {
   Value variable; // as describe_variable made it
 } Guard;
 
+// Lets guards see through local pointer variables. The optimizer would promote
+// those and delete the bad access in a single step.
+void promote_pointer_variables(Value function);
 bool add_guards(Value function);
 bool as_guard(Value instruction, Guard *guard);
 bool is_guarded(const MemoryOp *op, const Access *access);

@@ -11,6 +11,8 @@
 
 #include <string.h>
 
+#include "pressure.h"
+
 // Folds the tests that are constant, and lifts their invariant parts.
 #define CLEAN_UP                                                               \
   "sroa<preserve-cfg>,early-cse,instcombine<no-verify-fixpoint>,"              \
@@ -108,8 +110,9 @@ static void declare_launch_info(const Kernel *kernel, Value copy) {
   LLVMContextRef context = context_of(copy);
   const char *passing =
       is_amdgcn(LLVMGetGlobalParent(copy)) ? "byref" : "byval";
-  Type type = LLVMArrayType2(int_type(copy, 64),
-                             LAUNCH_FIELDS + 2 * arrlen(kernel->slots));
+  Type type = LLVMArrayType2(
+      int_type(copy, 64),
+      LAUNCH_FIELDS + 2 * (arrlen(kernel->slots) + arrlen(kernel->limits)));
   unsigned index = LLVMCountParams(copy);
   LLVMAddAttributeAtIndex(
       copy, index,
@@ -128,10 +131,35 @@ static void declare_launch_info(const Kernel *kernel, Value copy) {
 }
 
 typedef struct {
-  Value functions[HIPSAN_COPY_COUNT];
+  Value functions[HIPSAN_COPY_COUNT], limits[HIPSAN_COPY_COUNT];
   uint32_t flags;
   bool calls_twins;
 } Copies;
+
+// What a block of 1024 threads leaves to each.
+enum { FULL_BLOCK_REGISTERS = 64, LOOKUP_PRESSURE = 4 };
+
+// Left alone, ptxas spends on the cold path up to three times the registers of
+// the original, and far fewer threads run at once. Under a limit it does
+// without.
+static void limit_registers(Value copy, unsigned pressure) {
+  unsigned registers = pressure <= 8    ? 32
+                       : pressure <= 13 ? 40
+                       : pressure <= 18 ? 48
+                                        : FULL_BLOCK_REGISTERS;
+  if (getenv("X")) {
+    registers += atoi(getenv("X"));
+  }
+
+  if (registers < 32) {
+    registers = 32;
+  }
+
+  if (pressure <= 30 && registers < 100 &&
+      !bridge_nvptx_limit(copy, "maxnreg") &&
+      !bridge_nvptx_limit(copy, "minctasm"))
+    bridge_nvptx_set_limit(copy, "maxnreg", registers);
+}
 
 static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
                              HipsanCopy copy, Copies *copies) {
@@ -141,8 +169,16 @@ static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
                  .kernel = kernel,
                  .lean = copy == HIPSAN_COPY_LEAN};
   fill_copy(instrumenter, frame.function, kernel->original, frame.lean);
+  unsigned pressure =
+      is_nvptx(instrumenter->module) ? register_pressure(frame.function) : 0;
   instrument_function(&frame);
+  if (is_nvptx(instrumenter->module) && !frame.calls_twins)
+    limit_registers(frame.function,
+                    pressure + (frame.flags & HIPSAN_KERNEL_USES_SHADOW
+                                    ? LOOKUP_PRESSURE
+                                    : 0));
   copies->functions[copy] = frame.function;
+  copies->limits[copy] = frame.limits;
   copies->flags |= frame.flags;
   copies->calls_twins |= frame.calls_twins;
 }
@@ -162,6 +198,10 @@ static void instrument_twins(Instrumenter *instrumenter) {
 static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,
                           Copies *copies) {
   for (HipsanCopy copy = 0; copy < HIPSAN_COPY_COUNT; ++copy) {
+    if (copies->limits[copy])
+      LLVMSetOperand(copies->limits[copy], 1,
+                     int_constant(kernel->original, 64,
+                                  LAUNCH_FIELDS + 2 * arrlen(kernel->slots)));
     if (copies->functions[copy]) {
       declare_launch_info(kernel, copies->functions[copy]);
       bridge_run_passes(copies->functions[copy], CLEAN_UP);
@@ -170,10 +210,11 @@ static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,
   // AMD's back end already keeps a kernel within its largest block's registers.
   bool nvidia = is_nvptx(instrumenter->module);
   if (nvidia && kernel->has_room &&
-      !bridge_nvptx_has_launch_bounds(kernel->original)) {
+      !bridge_nvptx_limit(kernel->original, "maxntid") &&
+      !bridge_nvptx_limit(copies->functions[HIPSAN_COPY_CHECKED], "maxnreg")) {
     Value compact = add_empty_copy(kernel, HIPSAN_COPY_COMPACT);
     bridge_clone_into(compact, copies->functions[HIPSAN_COPY_CHECKED]);
-    bridge_nvptx_set_launch_bounds(compact, 1024);
+    bridge_nvptx_set_limit(compact, "maxnreg", FULL_BLOCK_REGISTERS);
     copies->functions[HIPSAN_COPY_COMPACT] = compact;
   }
   for (HipsanCopy copy = 0;
@@ -194,12 +235,17 @@ static void add_kernel_entry(Instrumenter *instrumenter, const Kernel *kernel,
       .launch_info_offset = kernel->launch_info_offset};
   for (HipsanCopy copy = 0; copy < HIPSAN_COPY_COUNT; ++copy)
     entry.copies |= copies->functions[copy] ? 1u << copy : 0;
+  FOR_EACH(slot, kernel->slots)
+    if (slot->source == HIPSAN_SLOT_IN_VARIABLE)
+      slot->argument =
+          table_string(table, name_of(kernel->holders[slot->argument]));
 #define APPEND(name)                                                           \
   entry.name = (HipsanSpan){arrlen(table->name), arrlen(kernel->name)};        \
   FOR_EACH(item, kernel->name)                                                 \
   arrput(table->name, *item)
   APPEND(arguments);
   APPEND(slots);
+  APPEND(limits);
   APPEND(proof_words);
 #undef APPEND
   arrput(table->kernels, entry);
@@ -229,14 +275,16 @@ void instrument_module(LLVMModuleRef module, Kernel *kernels,
   Copies *all = NULL;
   FOR_EACH(kernel, kernels) {
     Copies copies = {0};
+    // First, so that it has the first claim on slots and limits.
+    if (kernel->wants_lean_copy)
+      add_checked_copy(&instrumenter, kernel, HIPSAN_COPY_LEAN, &copies);
     if (kernel->has_room)
       add_checked_copy(&instrumenter, kernel, HIPSAN_COPY_CHECKED, &copies);
     else
       warn_at(module, NULL,
               "kernel %s will run unchecked: its arguments leave no room",
               name_of(kernel->original));
-    if (kernel->has_room && kernel->wants_lean_copy)
-      add_checked_copy(&instrumenter, kernel, HIPSAN_COPY_LEAN, &copies);
+
     arrput(all, copies);
   }
   instrument_twins(&instrumenter);
@@ -252,5 +300,6 @@ void instrument_module(LLVMModuleRef module, Kernel *kernels,
   tell_unchecked(&instrumenter);
   arrfree(all);
   arrfree(instrumenter.twins);
+  hmfree(instrumenter.access_lists);
   arrfree(instrumenter.indirect_targets);
 }

@@ -17,7 +17,8 @@ typedef struct {
   TableBuilder table;
   Value *indirect_targets;
   Twin *twins;
-  uint32_t twin_flags; // the kernel flags that any twin needs
+  ValueMap *access_lists; // from their contents
+  uint32_t twin_flags;    // the kernel flags that any twin needs
   PointerSet *unchecked_places;
   LLVMMetadataRef first_unchecked_place;
 } Instrumenter;
@@ -25,6 +26,7 @@ typedef struct {
 // Both are i64, and mean what they mean in HipsanBounds.
 typedef struct {
   Value base, extent;
+  int slot; // that they come straight from, counted from 1, or 0
 } Bounds;
 
 // The fields of HipsanLaunchInfo, which a twin takes as its last parameters.
@@ -43,6 +45,11 @@ typedef struct {
 } StoredVariable;
 
 typedef struct {
+  Value call;
+  Value source; // the same for lookups of one expression
+} Lookup;
+
+typedef struct {
   Instrumenter *instrumenter;
   Value function, original;
   Kernel *kernel; // NULL in a twin
@@ -55,7 +62,9 @@ typedef struct {
   } *bounds;
   ValueMap *root_offsets;
   StoredVariable *stored_variables;
-  Value *lookups;
+  Lookup *lookups;
+  Value request;  // for the cold path
+  Value limits;   // their address in `__asan_launch`, to be set last
   uint32_t flags; // HIPSAN_KERNEL_*
   bool calls_twins;
 } Frame;

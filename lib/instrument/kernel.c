@@ -5,8 +5,11 @@
 #include "target.h"
 #include "variables.h"
 
-// Further pointers are looked up in the shadow, which keeps launches small.
-enum { MOST_SLOTS = 96 };
+#include <string.h>
+
+// These keep launches small. Further pointers are looked up in the shadow, and
+// further tests worked out on the device.
+enum { MOST_SLOTS = 96, MOST_LIMITS = 40 };
 
 static uint32_t align_up(uint32_t offset, uint32_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
@@ -39,12 +42,16 @@ void kernel_open(Kernel *kernel, Value function) {
   if (kernel->has_room) {
     uint32_t room = (argument_limit(function) - used) / sizeof(HipsanBounds);
     kernel->most_slots = room < MOST_SLOTS ? room : MOST_SLOTS;
+    room -= kernel->most_slots;
+    kernel->most_limits = room < MOST_LIMITS ? room : MOST_LIMITS;
   }
 }
 
 void kernel_close(Kernel *kernel) {
   arrfree(kernel->arguments);
   arrfree(kernel->slots);
+  arrfree(kernel->holders);
+  arrfree(kernel->limits);
   arrfree(kernel->proof_words);
 }
 
@@ -106,19 +113,71 @@ bool as_argument_part(const Kernel *kernel, Value value,
              kernel->arguments[part->argument].bytes;
 }
 
-int slot_of(Kernel *kernel, Value pointer) {
-  Value value =
-      LLVMIsAIntToPtrInst(pointer) ? LLVMGetOperand(pointer, 0) : pointer;
-  HipsanSlotEntry part;
-  if (LLVMStoreSizeOfType(layout_of(kernel->original), LLVMTypeOf(value)) !=
-          8 ||
-      !as_argument_part(kernel, value, &part))
-    return -1;
+static int add_slot(Kernel *kernel, HipsanSlotEntry entry) {
   FOR_EACH(slot, kernel->slots)
-    if (slot->argument == part.argument && slot->offset == part.offset)
+    if (!memcmp(slot, &entry, sizeof entry))
       return (int)(slot - kernel->slots);
   if (arrlenu(kernel->slots) == kernel->most_slots)
     return -1;
-  arrput(kernel->slots, part);
+  arrput(kernel->slots, entry);
   return (int)arrlen(kernel->slots) - 1;
+}
+
+// The 64 bits that `pointer` is made of, otherwise NULL.
+static Value pointer_bits(const Kernel *kernel, Value pointer) {
+  Value value =
+      LLVMIsAIntToPtrInst(pointer) ? LLVMGetOperand(pointer, 0) : pointer;
+  return LLVMStoreSizeOfType(layout_of(kernel->original), LLVMTypeOf(value)) ==
+                 8
+             ? value
+             : NULL;
+}
+
+int slot_of(Kernel *kernel, Value pointer) {
+  Value value = pointer_bits(kernel, pointer);
+  HipsanSlotEntry part;
+  return value && as_argument_part(kernel, value, &part)
+             ? add_slot(kernel, part)
+             : -1;
+}
+
+int guessed_slot_of(Kernel *kernel, Value pointer) {
+  enum { FARTHEST = 65536 };
+  Value load = LLVMIsALoadInst(pointer_bits(kernel, pointer));
+  if (!load || LLVMGetVolatile(load) || LLVMGetOrdering(load) ||
+      slot_of(kernel, pointer) >= 0)
+    return -1;
+  int64_t offset = 0;
+  Value holder = strip_constant_offset(layout_of(kernel->original),
+                                       LLVMGetOperand(load, 0), &offset);
+  if (offset < 0 || offset >= FARTHEST)
+    return -1;
+  // The host cannot have written a variable that it does not know.
+  if (LLVMIsAGlobalVariable(holder) && LLVMIsExternallyInitialized(holder) &&
+      !LLVMIsDeclaration(holder)) {
+    ptrdiff_t index = 0;
+    while (index < arrlen(kernel->holders) && kernel->holders[index] != holder)
+      ++index;
+    if (index == arrlen(kernel->holders))
+      arrput(kernel->holders, holder);
+    return add_slot(kernel,
+                    (HipsanSlotEntry){index, offset, HIPSAN_SLOT_IN_VARIABLE});
+  }
+  int parent = slot_of(kernel, holder);
+  if (parent < 0)
+    parent = guessed_slot_of(kernel, holder);
+  return parent < 0
+             ? -1
+             : add_slot(kernel, (HipsanSlotEntry){parent, offset,
+                                                  HIPSAN_SLOT_BEHIND_SLOT});
+}
+
+int limit_of(Kernel *kernel, HipsanLimitEntry limit) {
+  FOR_EACH(known, kernel->limits)
+    if (!memcmp(known, &limit, sizeof limit))
+      return (int)(known - kernel->limits);
+  if (arrlenu(kernel->limits) == kernel->most_limits)
+    return -1;
+  arrput(kernel->limits, limit);
+  return (int)arrlen(kernel->limits) - 1;
 }

@@ -9,9 +9,12 @@ typedef struct {
   Value original;
   HipsanArgumentEntry *arguments;
   uint32_t argument_bytes, launch_info_offset;
-  bool has_room;       // for LaunchInfo
-  unsigned most_slots; // that fit as well
+  bool has_room;                    // for LaunchInfo
+  unsigned most_slots, most_limits; // that fit as well
   HipsanSlotEntry *slots;
+  Value
+      *holders; // that HIPSAN_SLOT_IN_VARIABLE slots index until they are named
+  HipsanLimitEntry *limits;
   uint32_t *proof_words;
   bool wants_lean_copy;
 } Kernel;
@@ -24,5 +27,9 @@ void kernel_close(Kernel *kernel);
 bool as_argument_part(const Kernel *kernel, Value value, HipsanSlotEntry *part);
 // The slot that holds `pointer`, which is added if need be, or -1.
 int slot_of(Kernel *kernel, Value pointer);
+// Likewise for a pointer that is loaded from a place known at the launch.
+int guessed_slot_of(Kernel *kernel, Value pointer);
+// Likewise for a limit.
+int limit_of(Kernel *kernel, HipsanLimitEntry limit);
 
 #endif

@@ -4,7 +4,7 @@
 #include "library.h"
 #include "origins.h"
 
-enum { LAST_RESULT_OPERAND = 4 };
+enum { LIKELY_OPERAND = 4 };
 
 // Whether the pointer looks moved to before its variable, and so may lie in a
 // neighbor, where the address no longer tells which variable is meant.
@@ -78,9 +78,7 @@ static Bounds match_stored_variables(Frame *frame, Builder builder,
         Value inside = LLVMBuildAnd(
             builder, LLVMBuildICmp(builder, LLVMIntULT, offset, size, ""),
             LLVMBuildNot(builder, is_end, ""), "");
-        found.base = LLVMBuildSelect(builder, inside, own.base, found.base, "");
-        found.extent =
-            LLVMBuildSelect(builder, inside, own.extent, found.extent, "");
+        found = choose_bounds(builder, inside, own, found);
       } else if (stored->end_is_stored) {
         is_end = LLVMBuildOr(
             builder, is_end,
@@ -91,6 +89,41 @@ static Bounds match_stored_variables(Frame *frame, Builder builder,
   return found;
 }
 
+// Whether following loaded pointers from `goal` leads to `pointer`.
+static bool is_loaded_through(Value pointer, Value goal, PointerSet **seen) {
+  Value root = nearest_root(pointer);
+  if (root == goal)
+    return true;
+  if (!set_insert(seen, root) || hmlen(*seen) > 64)
+    return false;
+  bool follows =
+      LLVMIsALoadInst(root) || LLVMIsAPHINode(root) || LLVMIsASelectInst(root);
+  for (int i = 0; follows && i < LLVMGetNumOperands(root); ++i)
+    if (is_pointer(LLVMGetOperand(root, i)) &&
+        is_loaded_through(LLVMGetOperand(root, i), goal, seen))
+      return true;
+  return false;
+}
+
+// The next node of a list or tree is usually in the same allocation.
+static Value build_likely_bounds(Frame *frame, Builder builder, Value pointer,
+                                 Type type) {
+  PointerSet *seen = NULL;
+  bool is_chased =
+      LLVMIsALoadInst(pointer) &&
+      is_loaded_through(LLVMGetOperand(pointer, 0), pointer, &seen);
+  hmfree(seen);
+  Value pair = LLVMConstNull(type);
+  if (is_chased) {
+    Bounds parent = bounds_of(frame, LLVMGetOperand(pointer, 0));
+    pair = LLVMBuildInsertElement(builder, pair, parent.base,
+                                  int_constant(pair, 32, 0), "");
+    pair = LLVMBuildInsertElement(builder, pair, parent.extent,
+                                  int_constant(pair, 32, 1), "");
+  }
+  return pair;
+}
+
 Bounds build_lookup(Frame *frame, Builder builder, Value pointer) {
   frame->flags |= HIPSAN_KERNEL_USES_SHADOW;
   // Their bounds must exist before this lookup, which may be in the prologue.
@@ -99,13 +132,19 @@ Bounds build_lookup(Frame *frame, Builder builder, Value pointer) {
   Value look_up =
       LLVMGetNamedFunction(frame->instrumenter->module, LIBRARY_LOOK_UP);
   Value address = build_flat_address(builder, pointer);
-  Value nothing =
-      LLVMConstNull(LLVMTypeOf(LLVMGetParam(look_up, LAST_RESULT_OPERAND)));
+  Value likely =
+      build_likely_bounds(frame, builder, pointer,
+                          LLVMTypeOf(LLVMGetParam(look_up, LIKELY_OPERAND)));
   Value pair = build_call(
       builder, look_up,
       (Value[]){frame->launch[LAUNCH_SHADOW], frame->launch[LAUNCH_DEVICE],
-                frame->launch[LAUNCH_SERIAL], address, nothing});
-  arrput(frame->lookups, pair);
+                frame->launch[LAUNCH_SERIAL], address, likely});
+  LLVMMetadataRef location =
+      LLVMIsAInstruction(pointer) ? LLVMInstructionGetDebugLoc(pointer) : NULL;
+  arrput(
+      frame->lookups,
+      ((Lookup){pair, location ? LLVMMetadataAsValue(context_of(pair), location)
+                               : pair}));
   Bounds found = {
       LLVMBuildExtractElement(builder, pair, int_constant(pair, 32, 0), ""),
       LLVMBuildExtractElement(builder, pair, int_constant(pair, 32, 1), "")};
@@ -117,29 +156,43 @@ Bounds build_lookup(Frame *frame, Builder builder, Value pointer) {
   return match_stored_variables(frame, builder, address, found);
 }
 
-static void remember_last_result(Frame *frame, Value lookup) {
-  Type pair = LLVMTypeOf(lookup);
+static Value add_memory(Frame *frame, Type pair) {
   Builder builder = builder_before(first_instruction(frame->function));
-  Value last = LLVMBuildAlloca(builder, pair, "");
+  Value memory = LLVMBuildAlloca(builder, pair, "");
   position_before(builder, frame->prologue_end);
-  LLVMBuildStore(builder, LLVMConstNull(pair), last);
-  position_before(builder, lookup);
-  LLVMSetOperand(lookup, LAST_RESULT_OPERAND,
-                 LLVMBuildLoad2(builder, pair, last, ""));
+  LLVMBuildStore(builder, LLVMConstNull(pair), memory);
+  LLVMDisposeBuilder(builder);
+  return memory;
+}
+
+static void remember_result(Value lookup, Value memory) {
+  Builder builder = builder_before(lookup);
+  LLVMSetOperand(lookup, LIKELY_OPERAND,
+                 LLVMBuildLoad2(builder, LLVMTypeOf(lookup), memory, ""));
   position_before(builder, LLVMGetNextInstruction(lookup));
-  LLVMBuildStore(builder, lookup, last);
+  LLVMBuildStore(builder, lookup, memory);
   LLVMDisposeBuilder(builder);
 }
 
 void inline_lookups(Frame *frame) {
-  // Each remembered result holds four registers throughout its loop.
-  enum { MOST_REMEMBERED = 6 };
-  int remembered = 0;
+  // Each remembered result holds four registers throughout its loop. The
+  // rounds of an unrolled loop share one, since they share a location.
+  enum { MOST_REMEMBERED = 4 };
+  ValueMap *memories = NULL;
   bridge_forget(frame->function);
+  FOR_EACH(lookup, frame->lookups) {
+    if (!bridge_loop_of(LLVMGetInstructionParent(lookup->call)) ||
+        !LLVMIsNull(LLVMGetOperand(lookup->call, LIKELY_OPERAND)))
+      continue;
+    Value memory = hmget(memories, lookup->source);
+    if (!memory && hmlen(memories) < MOST_REMEMBERED) {
+      memory = add_memory(frame, LLVMTypeOf(lookup->call));
+      hmput(memories, lookup->source, memory);
+    }
+    if (memory)
+      remember_result(lookup->call, memory);
+  }
+  hmfree(memories);
   FOR_EACH(lookup, frame->lookups)
-    if (bridge_loop_of(LLVMGetInstructionParent(*lookup)) &&
-        remembered++ < MOST_REMEMBERED)
-      remember_last_result(frame, *lookup);
-  FOR_EACH(lookup, frame->lookups)
-    bridge_inline_call(*lookup);
+    bridge_inline_call(lookup->call);
 }

@@ -1,6 +1,5 @@
 #include "origins.h"
 
-#include "access.h"
 #include "hipsan/abi.h"
 #include "library.h"
 #include "lookups.h"
@@ -20,18 +19,35 @@ Value build_size(Builder builder, Value extent) {
                       int_constant(extent, 64, HIPSAN_SIZE_MASK), "");
 }
 
-Value load_launch_word(Frame *frame, unsigned index) {
-  Value launch = LLVMGetLastParam(frame->function);
-  Value position = int_constant(launch, 64, index);
-  Type word = LLVMTypeOf(position);
-  Builder builder = builder_before(frame->prologue_end);
-  Value value = LLVMBuildLoad2(
-      builder, word,
-      LLVMBuildInBoundsGEP2(builder, word, launch, &position, 1, ""), "");
-  LLVMDisposeBuilder(builder);
+static Value build_word_address(Builder builder, Value words, unsigned index) {
+  Value position = int_constant(words, 64, index);
+  return LLVMBuildInBoundsGEP2(builder, LLVMTypeOf(position), words, &position,
+                               1, "");
+}
+
+static Value load_word(Builder builder, Value words, unsigned index) {
+  Value value = LLVMBuildLoad2(builder, int_type(words, 64),
+                               build_word_address(builder, words, index), "");
   LLVMSetAlignment(value, 8);
-  add_tag(value, TAG_EXEMPT);
+  add_tag(value, "invariant.load");
   return value;
+}
+
+Value load_launch_word(Frame *frame, unsigned index) {
+  Builder builder = builder_before(frame->prologue_end);
+  Value value = load_word(builder, LLVMGetLastParam(frame->function), index);
+  LLVMDisposeBuilder(builder);
+  return value;
+}
+
+Value load_limit_word(Frame *frame, Builder builder, unsigned index) {
+  if (!frame->limits) {
+    Builder early = builder_before(frame->prologue_end);
+    frame->limits = build_word_address(early, LLVMGetLastParam(frame->function),
+                                       LAUNCH_FIELDS);
+    LLVMDisposeBuilder(early);
+  }
+  return load_word(builder, frame->limits, index);
 }
 
 static Builder builder_after(Frame *frame, Value root) {
@@ -40,6 +56,22 @@ static Builder builder_after(Frame *frame, Value root) {
                     LLVMGetInstructionParent(frame->prologue_end) &&
                 bridge_comes_before(root, frame->prologue_end));
   return builder_before(early ? frame->prologue_end : place_after(root));
+}
+
+Bounds slot_bounds(Frame *frame, int slot) {
+  Value base = load_launch_word(frame, LAUNCH_FIELDS + 2 * slot);
+  return (Bounds){base, load_launch_word(frame, LAUNCH_FIELDS + 2 * slot + 1),
+                  slot + 1};
+}
+
+Bounds unresolved_bounds(Frame *frame, Value root) {
+  frame->flags |= HIPSAN_KERNEL_USES_SHADOW;
+  Builder builder = builder_after(frame, root);
+  Value address = build_flat_address(builder, root);
+  LLVMDisposeBuilder(builder);
+  return (Bounds){
+      address,
+      int_constant(root, 64, hipsan_extent(0, HIPSAN_ORIGIN_UNRESOLVED, 0))};
 }
 
 static Value firm_extent(Builder builder, Value bytes, HipsanOrigin origin,
@@ -66,6 +98,14 @@ Value variable_extent(Frame *frame, Value root, Variable variable) {
   return extent;
 }
 
+Bounds choose_bounds(Builder builder, Value condition, Bounds chosen,
+                     Bounds otherwise) {
+  Value base =
+      LLVMBuildSelect(builder, condition, chosen.base, otherwise.base, "");
+  return (Bounds){base, LLVMBuildSelect(builder, condition, chosen.extent,
+                                        otherwise.extent, "")};
+}
+
 static Bounds phi_bounds(Frame *frame, Value phi) {
   Builder builder = builder_before(phi);
   Bounds bounds = {LLVMBuildPhi(builder, int_type(phi, 64), ""),
@@ -82,12 +122,41 @@ static Bounds phi_bounds(Frame *frame, Value phi) {
 }
 
 static Bounds select_bounds(Frame *frame, Builder builder, Value select) {
-  Value condition = LLVMGetOperand(select, 0);
   Bounds first = bounds_of(frame, LLVMGetOperand(select, 1));
-  Bounds second = bounds_of(frame, LLVMGetOperand(select, 2));
-  return (Bounds){
-      LLVMBuildSelect(builder, condition, first.base, second.base, ""),
-      LLVMBuildSelect(builder, condition, first.extent, second.extent, "")};
+  return choose_bounds(builder, LLVMGetOperand(select, 0), first,
+                       bounds_of(frame, LLVMGetOperand(select, 2)));
+}
+
+// The pointer in one lane of a vector that was put together here, or NULL.
+static Value lane_of(Value vector, unsigned lane) {
+  for (; LLVMIsAInsertElementInst(vector); vector = LLVMGetOperand(vector, 0)) {
+    Value position = LLVMIsAConstantInt(LLVMGetOperand(vector, 2));
+    if (!position)
+      return NULL;
+    if (LLVMConstIntGetZExtValue(position) == lane)
+      return LLVMGetOperand(vector, 1);
+  }
+  return LLVMIsConstant(vector) ? LLVMGetAggregateElement(vector, lane) : NULL;
+}
+
+// A small array of pointers, as for double buffering, becomes such a vector.
+static bool lane_bounds(Frame *frame, Builder builder, Value extraction,
+                        Bounds *bounds) {
+  Value vector = LLVMGetOperand(extraction, 0),
+        index = LLVMGetOperand(extraction, 1);
+  unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(vector));
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    if (!lane_of(vector, lane))
+      return false;
+  *bounds = bounds_of(frame, lane_of(vector, 0));
+  for (unsigned lane = 1; lane < lanes; ++lane) {
+    Value chosen =
+        LLVMBuildICmp(builder, LLVMIntEQ, index,
+                      int_constant(index, integer_bits(index), lane), "");
+    *bounds = choose_bounds(builder, chosen,
+                            bounds_of(frame, lane_of(vector, lane)), *bounds);
+  }
+  return true;
 }
 
 // A slice that does not fit in its parent keeps only the part that does. If
@@ -104,19 +173,7 @@ static Bounds narrowed_bounds(Frame *frame, Builder builder, Value call) {
                           LLVMBuildICmp(builder, LLVMIntULT, bytes, room, ""),
                           bytes, room, "");
   Value extent = firm_extent(builder, bytes, HIPSAN_ORIGIN_NARROWED, 0);
-  return (Bounds){LLVMBuildSelect(builder, inside, base, parent.base, ""),
-                  LLVMBuildSelect(builder, inside, extent, parent.extent, "")};
-}
-
-// Size 0 sends each access to the cold path, which sees whether it was freed.
-static Bounds heap_bounds(Builder builder, Value call) {
-  Value base = build_flat_address(builder, call),
-        none = int_constant(call, 64, 0);
-  Value failed = LLVMBuildICmp(builder, LLVMIntEQ, base, none, "");
-  return (Bounds){
-      base,
-      LLVMBuildSelect(builder, failed, none,
-                      firm_extent(builder, none, HIPSAN_ORIGIN_HEAP, 0), "")};
+  return choose_bounds(builder, inside, (Bounds){base, extent}, parent);
 }
 
 // The pointer that integer arithmetic aligned or advanced, if it is plain
@@ -181,8 +238,9 @@ static Bounds root_bounds(Frame *frame, Builder builder, Value root) {
     return select_bounds(frame, builder, root);
   if (!strcmp(callee_name(root), NARROW_FUNCTION))
     return narrowed_bounds(frame, builder, root);
+  // A heap block may be freed while its bounds are in registers.
   if (!strcmp(callee_name(root), LIBRARY_MALLOC))
-    return heap_bounds(builder, root);
+    return unresolved_bounds(frame, root);
   if (inherited_from(root))
     return bounds_of(frame, inherited_from(root));
   if (is_vendor_memory(root) || LLVMIsAFunction(root)) {
@@ -198,8 +256,11 @@ static Bounds root_bounds(Frame *frame, Builder builder, Value root) {
   }
   int slot = frame->kernel ? slot_of(frame->kernel, root) : -1;
   if (slot >= 0)
-    return (Bounds){load_launch_word(frame, LAUNCH_FIELDS + 2 * slot),
-                    load_launch_word(frame, LAUNCH_FIELDS + 2 * slot + 1)};
+    return slot_bounds(frame, slot);
+  Bounds bounds;
+  if (LLVMIsAExtractElementInst(root) &&
+      lane_bounds(frame, builder, root, &bounds))
+    return bounds;
   return build_lookup(frame, builder, root);
 }
 
@@ -213,6 +274,10 @@ Bounds bounds_of(Frame *frame, Value pointer) {
   Builder builder = builder_after(frame, root);
   Bounds bounds = root_bounds(frame, builder, root);
   LLVMDisposeBuilder(builder);
+  // In a loop, the way to a root's operands may lead back to the root.
+  known = hmgeti(frame->bounds, root);
+  if (known >= 0)
+    return frame->bounds[known].value;
   hmput(frame->bounds, root, bounds);
   return bounds;
 }

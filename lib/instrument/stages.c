@@ -44,6 +44,7 @@ void stage_start(LLVMModuleRef module, const PassOptions *options) {
   FOR_EACH_FUNCTION(function, module) {
     bridge_keep_linkage_name(function);
     remember_places(&pipeline.places, function);
+    promote_pointer_variables(function);
     add_guards(function);
   }
 }

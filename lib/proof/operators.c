@@ -162,6 +162,10 @@ static bool bitwise(Evaluator *evaluator, HipsanNode node, Form *result) {
   if (b.count || !mask_bits(&evaluator->facts, a, (uint64_t)b.constant,
                             node.bits, &shared))
     return mix_bits(evaluator, node, result);
+  // Those formulas are exact, but hide that the high bits stay as they are.
+  if (node.kind != HIPSAN_NODE_AND && shared.count && b.constant > 0 &&
+      is_at_least(&evaluator->facts, &a, 0))
+    return mix_bits(evaluator, node, result);
   if (node.kind == HIPSAN_NODE_AND) {
     *result = shared;
     return true;

@@ -53,8 +53,11 @@ LLVMValueRef bridge_switch_case(LLVMValueRef instruction, unsigned successor);
 
 bool bridge_is_kernel(LLVMValueRef function);
 void bridge_copy_kernel_marks(LLVMValueRef to, LLVMValueRef from);
-bool bridge_nvptx_has_launch_bounds(LLVMValueRef kernel);
-void bridge_nvptx_set_launch_bounds(LLVMValueRef kernel, unsigned threads);
+// Reads "maxntid", "minctasm" or "maxnreg", which is 0 if absent.
+unsigned bridge_nvptx_limit(LLVMValueRef kernel, const char *name);
+
+void bridge_nvptx_set_limit(LLVMValueRef kernel, const char *name,
+                            unsigned value);
 
 // Strings are never NULL and live as long as the context.
 const char *bridge_scope_function(LLVMMetadataRef scope);

@@ -58,6 +58,7 @@ void start(LLVMModuleRef M) {
 
 void registerStages(PassBuilder &PB) {
   Builder = &PB;
+  Analyses = nullptr;
   auto Add = [](void (*Stage)(LLVMModuleRef)) {
     return [Stage](ModulePassManager &PM, auto...) {
       PM.addPass(ModuleStage(Stage));
@@ -68,6 +69,14 @@ void registerStages(PassBuilder &PB) {
     PM.addPass(
         createCGSCCToFunctionPassAdaptor(FunctionStage(stage_after_inlining)));
   });
+  // AMD's own callback comes first, and turns arrays into vectors.
+  if (PassInstrumentationCallbacks *Hooks =
+          PB.getPassInstrumentationCallbacks())
+    Hooks->registerBeforeNonSkippedPassCallback([](StringRef Pass, Any IR) {
+      if (const auto **F = any_cast<const Function *>(&IR))
+        if (Pass == "AMDGPUPromoteAllocaToVectorPass" && Analyses)
+          stage_after_inlining(wrap(*F));
+    });
   PB.registerPeepholeEPCallback([](FunctionPassManager &PM, auto) {
     PM.addPass(FunctionStage(stage_peephole));
   });

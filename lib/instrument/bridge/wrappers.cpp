@@ -69,10 +69,13 @@ static SmallVector<MDNode *> annotationsOf(Function *F) {
   return Found;
 }
 
-static bool hasAnnotation(Function *F, StringRef Prefix) {
-  return any_of(annotationsOf(F), [&](MDNode *Node) {
-    return cast<MDString>(Node->getOperand(1))->getString().starts_with(Prefix);
-  });
+static unsigned annotation(Function *F, StringRef Prefix) {
+  unsigned Value = 0;
+  for (MDNode *Node : annotationsOf(F))
+    if (cast<MDString>(Node->getOperand(1))->getString().starts_with(Prefix))
+      Value =
+          mdconst::extract<ConstantInt>(Node->getOperand(2))->getZExtValue();
+  return Value;
 }
 
 static void annotate(Function *F, SmallVector<Metadata *> Fields) {
@@ -86,7 +89,7 @@ bool bridge_is_kernel(LLVMValueRef Fn) {
   auto *F = unwrap<Function>(Fn);
   return F->getCallingConv() == CallingConv::AMDGPU_KERNEL ||
          F->getCallingConv() == CallingConv::PTX_Kernel ||
-         hasAnnotation(F, "kernel");
+         annotation(F, "kernel");
 }
 
 void bridge_copy_kernel_marks(LLVMValueRef To, LLVMValueRef From) {
@@ -94,20 +97,25 @@ void bridge_copy_kernel_marks(LLVMValueRef To, LLVMValueRef From) {
     annotate(unwrap<Function>(To), {Node->op_begin(), Node->op_end()});
 }
 
-bool bridge_nvptx_has_launch_bounds(LLVMValueRef Kernel) {
+unsigned bridge_nvptx_limit(LLVMValueRef Kernel, const char *Name) {
   auto *F = unwrap<Function>(Kernel);
-  return F->hasFnAttribute("nvvm.maxntid") || hasAnnotation(F, "maxntid");
+  // Of a block's size in several dimensions, the first.
+  StringRef Text =
+      F->getFnAttribute(std::string("nvvm.") + Name).getValueAsString();
+  unsigned Value;
+  return Text.consumeInteger(10, Value) ? annotation(F, Name) : Value;
 }
 
-void bridge_nvptx_set_launch_bounds(LLVMValueRef Kernel, unsigned Threads) {
+void bridge_nvptx_set_limit(LLVMValueRef Kernel, const char *Name,
+                            unsigned Value) {
   auto *F = unwrap<Function>(Kernel);
 #if LLVM_VERSION_MAJOR >= 21
-  F->addFnAttr("nvvm.maxntid", std::to_string(Threads));
+  F->addFnAttr(std::string("nvvm.") + Name, std::to_string(Value));
 #else
   LLVMContext &Context = F->getContext();
-  annotate(F, {nullptr, MDString::get(Context, "maxntidx"),
+  annotate(F, {nullptr, MDString::get(Context, Name),
                ValueAsMetadata::get(
-                   ConstantInt::get(Type::getInt32Ty(Context), Threads))});
+                   ConstantInt::get(Type::getInt32Ty(Context), Value))});
 #endif
 }
 

@@ -159,8 +159,10 @@ static Provability describe_target(Description *description, Scope *scope,
                                         alternatives));
   }
   int slot = slot_of(scope->kernel, place.root);
-  if (slot < 0)
+  if (slot < 0) {
+    description->has_guess |= guessed_slot_of(scope->kernel, place.root) >= 0;
     return PROOF_IMPOSSIBLE;
+  }
   step.kind = HIPSAN_STEP_ARGUMENT_ACCESS;
   step.object = slot;
   return add_access(description, path, step);
@@ -249,8 +251,10 @@ static Provability describe_block(Description *description, Scope *scope,
     if (!scope->caller && provability <= PROOF_FROM_LAUNCH &&
         !(is_call && is_pointer(instruction))) {
       add_tag(instruction, TAG_PROVED);
-      description->has_proved_instruction |= provability == PROOF_FROM_LAUNCH;
+      description->proved_count += provability == PROOF_FROM_LAUNCH;
     }
+    description->unproved_count +=
+        !scope->caller && provability > PROOF_FROM_LAUNCH;
     worst = worse(worst, provability);
   }
   return worst;

@@ -33,7 +33,8 @@ typedef struct {
   } *path_indices;
   DescribedAccess *accesses;
   Scope **scopes;
-  bool has_proved_instruction;
+  unsigned proved_count, unproved_count; // of the kernel's own instructions
+  bool has_guess;
 } Description;
 
 // Also tags the instructions whose accesses are all PROOF_FROM_LAUNCH.

@@ -127,13 +127,23 @@ static void append_words(Kernel *kernel, const void *data, size_t bytes) {
            bytes);
 }
 
+// A large kernel takes long to compile, so its lean copy must save a good
+// share.
+static bool deserves_lean_copy(const Description *description) {
+  enum { FEW_CHECKS = 48 };
+  return description->has_guess ||
+         (description->proved_count &&
+          (description->unproved_count <= FEW_CHECKS ||
+           2 * description->proved_count >= description->unproved_count));
+}
+
 void describe_kernel(Kernel *kernel) {
   if (get_attribute(kernel->original, LLVMAttributeFunctionIndex, "optnone"))
     return;
   Description description;
   Provability worst = describe_accesses(&description, kernel);
   kernel->wants_lean_copy =
-      description.has_proved_instruction && worst > PROOF_FROM_LAUNCH;
+      worst > PROOF_FROM_LAUNCH && deserves_lean_copy(&description);
   if (worst != PROOF_IMPOSSIBLE || kernel->wants_lean_copy) {
     Writer writer = {.description = &description, .first_access = -1};
     HipsanProofHeader header = {.is_complete = worst != PROOF_IMPOSSIBLE};
