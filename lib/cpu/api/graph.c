@@ -1,12 +1,6 @@
 // The structure of graphs.
 #include "cpu/api/graph.h"
 
-typedef struct hipUserObject {
-  HandleKind kind;
-  hipHostNodeParams destructor;
-  uint64_t references;
-} UserObject;
-
 Graph *create_graph(void) {
   return add_handle(allocate(sizeof(Graph)), HANDLE_GRAPH);
 }
@@ -21,11 +15,17 @@ static Node *create_node(Graph *graph, Command command) {
   return node;
 }
 
+void replace_command(Node *node, Command command) {
+  drop_command(&node->command);
+  free((void *)node->parameters);
+  node->parameters = NULL;
+  node->command = command;
+}
+
 static void destroy_node(Node *node) {
   remove_handle(node);
-  drop_command(&node->command);
+  replace_command(node, (Command){.kind = COMMAND_NOTHING});
   CLEAR(node->dependencies);
-  free((void *)node->parameters);
   free(node);
 }
 
@@ -44,7 +44,7 @@ Graph *clone_graph(const Graph *graph) {
     }
   }
   FOR_EACH (object, graph->user_objects) {
-    ++(*object)->references;
+    hipUserObjectRetain(*object, 1);
     PUSH(clone->user_objects, *object);
   }
   return clone;
@@ -289,60 +289,4 @@ hipError_t hipGraphGetEdges(hipGraph_t graph, Node **from, Node **to,
   }
   give_and_clear(sources, from, &(size_t){*count});
   return give_and_clear(targets, to, count);
-}
-
-hipError_t hipUserObjectCreate(hipUserObject_t *object, void *data,
-                               hipHostFn_t destroy, unsigned references,
-                               unsigned flags) {
-  API_CALL;
-  VALID(object && destroy && references &&
-        flags == hipUserObjectNoDestructorSync);
-  *object = add_handle(allocate(sizeof(UserObject)), HANDLE_USER_OBJECT);
-  (*object)->destructor = (hipHostNodeParams){destroy, data};
-  (*object)->references = references;
-  return hipSuccess;
-}
-
-hipError_t hipUserObjectRetain(hipUserObject_t object, unsigned count) {
-  API_CALL;
-  VALID(is_handle(object, HANDLE_USER_OBJECT) && count);
-  object->references += count;
-  return hipSuccess;
-}
-
-hipError_t hipUserObjectRelease(hipUserObject_t object, unsigned count) {
-  API_CALL;
-  VALID(is_handle(object, HANDLE_USER_OBJECT) && count &&
-        count <= object->references);
-  if ((object->references -= count))
-    return hipSuccess;
-  remove_handle(object);
-  object->destructor.fn(object->destructor.userData);
-  free(object);
-  return hipSuccess;
-}
-
-hipError_t hipGraphRetainUserObject(hipGraph_t graph, hipUserObject_t object,
-                                    unsigned count, unsigned flags) {
-  API_CALL;
-  VALID(is_handle(graph, HANDLE_GRAPH) && flags <= hipGraphUserObjectMove);
-  TRY(hipUserObjectRetain(object, count));
-  for (unsigned i = 0; i < count; ++i)
-    PUSH(graph->user_objects, object);
-  return flags ? hipUserObjectRelease(object, count) : hipSuccess;
-}
-
-hipError_t hipGraphReleaseUserObject(hipGraph_t graph, hipUserObject_t object,
-                                     unsigned count) {
-  API_CALL;
-  VALID(is_handle(graph, HANDLE_GRAPH) && object && count);
-  for (size_t i = graph->user_objects.count; count && i--;) {
-    if (graph->user_objects.items[i] != object)
-      continue;
-    graph->user_objects.items[i] =
-        graph->user_objects.items[--graph->user_objects.count];
-    TRY(hipUserObjectRelease(object, 1));
-    --count;
-  }
-  return hipSuccess;
 }

@@ -33,6 +33,7 @@ void destroy_graph(Graph *graph);
 // Takes over the command.
 hipError_t add_node(Node **node, Graph *graph, Node *const *dependencies,
                     size_t count, Command command);
+void replace_command(Node *node, Command command);
 Node *find_clone(const Graph *clone, const Node *original);
 bool sort_nodes(const Graph *graph, Nodes *sorted); // false if it has a cycle
 hipGraphNodeType node_type(const Node *node);

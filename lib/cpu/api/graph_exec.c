@@ -152,11 +152,8 @@ hipError_t hipGraphExecUpdate(hipGraphExec_t exec, hipGraph_t graph,
     if ((*result = compare_nodes(old[i], new[i])))
       *error_node = new[i];
   REQUIRE(!*result, hipErrorGraphExecUpdateFailure);
-  for (size_t i = 0; i < count; ++i) {
-    Command command = copy_command(&new[i]->command);
-    drop_command(&old[i]->command);
-    old[i]->command = command;
-  }
+  for (size_t i = 0; i < count; ++i)
+    replace_command(old[i], copy_command(&new[i]->command));
   return hipSuccess;
 }
 

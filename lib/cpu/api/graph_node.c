@@ -103,8 +103,8 @@ static hipError_t set_command(Node *node, Command command) {
   if (command.kind == COMMAND_LAUNCH)
     command.launch.grid.is_cooperative =
         node->command.launch.grid.is_cooperative;
-  drop_command(&node->command);
-  ANSWER(&node->command, command);
+  replace_command(node, command);
+  return hipSuccess;
 }
 
 #define DEFINE_ADD(name, make, parameters, ...)                                \
@@ -217,10 +217,8 @@ hipError_t hipGraphKernelNodeGetParams(Node *node,
   VALID(has_kind(node, COMMAND_LAUNCH));
   const Grid *grid = &node->command.launch.grid;
   const Signature *signature = node->command.launch.kernel->signature;
-  node->parameters =
-      (void **)realloc((void *)node->parameters,
-                       (signature->argument_count + 1) * sizeof(void *));
-  REQUIRE(node->parameters, hipErrorOutOfMemory);
+  if (!node->parameters)
+    node->parameters = allocate(signature->argument_count * sizeof(void *));
   for (uint32_t i = 0; i < signature->argument_count; ++i)
     node->parameters[i] =
         (char *)grid->arguments + signature->arguments[i].offset;

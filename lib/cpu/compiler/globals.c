@@ -18,8 +18,10 @@ void name_globals(void) {
   unsigned unnamed = 0;
   FOR_EACH_GLOBAL (global) {
     const char *name = name_of(global);
-    if (!strcmp(name, "llvm.global_ctors") && LLVMGetArrayLength2(LLVMGlobalGetValueType(global)))
-      fatal("device variables with constructors (-fgpu-allow-device-init) are not supported");
+    if (!strcmp(name, "llvm.global_ctors") &&
+        LLVMGetArrayLength2(LLVMGlobalGetValueType(global)))
+      fatal("device variables with constructors (-fgpu-allow-device-init) are "
+            "not supported");
     if (starts_with(name, "llvm.") ||
         starts_with(LLVMGetSection(global) ?: "", ".hipsan.bitcode")) {
       if (!LLVMGetFirstUse(global))

@@ -109,7 +109,8 @@ static Value widen_pointer(Value integer, Type type) {
 
 static void adapt_access(Value access, Type type) {
   if (!is_narrow_pointer(type) && layouts_differ(type))
-    build_fault("reached an unsupported access to a whole aggregate of shared or private pointers");
+    build_fault("reached an unsupported access to a whole aggregate of shared "
+                "or private pointers");
   // The GPU performs a misaligned vector access; the host would fault.
   if (LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic)
     LLVMSetAlignment(access, 1);

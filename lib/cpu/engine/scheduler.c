@@ -9,8 +9,12 @@
 #define POLLS_PER_TURN 13
 #define MAX_WAVES (MAX_BLOCK_ITEMS / 32)
 
+// For the loops over a wave that run at every wait.
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+
 typedef struct {
   unsigned first, count;
+  uint64_t lanes;
   uint64_t ready;    // the lanes that run next
   uint64_t chained;  // the lanes whose fibers are linked to run in turn
   uint64_t position; // of the ready lanes
@@ -89,12 +93,12 @@ static bool run_lanes(Worker *worker, Wave *wave) {
 }
 
 // The lanes furthest behind go next; the others wait for them to catch up.
-static uint64_t choose_lanes(const Block *block, Wave *wave) {
+VECTORIZED static uint64_t choose_lanes(const Block *block, Wave *wave) {
   const uint64_t *positions = &block->positions[wave->first];
   uint64_t lowest = positions[0], differences = 0;
   for (unsigned lane = 0; lane < wave->count; ++lane)
     differences |= positions[lane] ^ lowest;
-  wave->ready = UINT64_MAX >> (64 - wave->count);
+  wave->ready = wave->lanes;
   if (!differences)
     return lowest;
   for (unsigned lane = 0; lane < wave->count; ++lane)
@@ -106,7 +110,7 @@ static uint64_t choose_lanes(const Block *block, Wave *wave) {
 }
 
 // Copied, because a lane makes its next offer before the others have read.
-static void publish_offers(Block *block, const Wave *wave) {
+VECTORIZED static void publish_offers(Block *block, const Wave *wave) {
   uint64_t nonzero = 0;
   for (unsigned lane = 0; lane < wave->count; ++lane) {
     block->exchanged[lane] = block->offered[wave->first + lane];
@@ -227,8 +231,8 @@ void run_block(Worker *worker) {
   unsigned wave_count = 0, lanes = code->wave_lanes;
   for (unsigned first = 0; first < count; first += lanes) {
     unsigned used = count - first < lanes ? count - first : lanes;
-    waves[wave_count++] =
-        (Wave){first, used, .ready = UINT64_MAX >> (64 - used)};
+    uint64_t all = (UINT64_C(2) << (used - 1)) - 1;
+    waves[wave_count++] = (Wave){first, used, all, .ready = all};
   }
   run_waves(worker, waves, wave_count, count);
 }

@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <random>
+#include <string>
 #include <vector>
 
 #define CHECK(call) ((call) ? fprintf(stderr, "line %d failed\n", __LINE__), exit(1) : void())
@@ -16,12 +18,12 @@
 #include "kernels.h"
 
 struct Device {
-  const void *kernel = nullptr;
+  const void *kernel;
   void *buffers[4];
 
   explicit Device(const char *name) {
-#define PICK(function) kernel = strcmp(name, #function) ? kernel : (const void *)function;
-    PICK(triad) PICK(stencil) PICK(product) PICK(gather) PICK(forces) PICK(histogram) PICK(tiled_product) PICK(transpose) PICK(reduce) PICK(scan)
+#define NAMED(function) {#function, (const void *)function}
+    kernel = std::map<std::string, const void *>{NAMED(triad), NAMED(stencil), NAMED(product), NAMED(gather), NAMED(forces), NAMED(histogram), NAMED(tiled_product), NAMED(transpose), NAMED(reduce), NAMED(scan)}.at(name);
   }
   void upload(int index, void *data, size_t bytes) {
     CHECK(hipMalloc(&buffers[index], bytes) || hipMemcpy(buffers[index], data, bytes, hipMemcpyHostToDevice));
