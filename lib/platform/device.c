@@ -3,6 +3,7 @@
 #include "runtime/errors.h"
 #include "runtime/quarantine.h"
 #include "runtime/reset.h"
+#include "runtime/stack_limit.h"
 
 INTERCEPT(synchronize_device,
           (hipDeviceSynchronize, hipCtxSynchronize, cudaDeviceSynchronize,
@@ -70,6 +71,24 @@ INTERCEPT(destroy_context, (cuCtxDestroy_v2), (void *, context)) {
   CALL(cuCtxGetCurrent, &current);
   return RESET(current == context ? platform_current_device() : -1,
                real(context));
+}
+
+INTERCEPT(set_limit, (hipDeviceSetLimit, cudaDeviceSetLimit, cuCtxSetLimit),
+          (int, limit), (size_t, value)) {
+  Device *device = device_get(platform_current_device());
+  Status status = real(limit, value);
+  if (!status && device && limit == LIMIT_STACK)
+    stack_limit_forget(device);
+  return status;
+}
+
+INTERCEPT(get_limit, (hipDeviceGetLimit, cudaDeviceGetLimit, cuCtxGetLimit),
+          (size_t *, value), (int, limit)) {
+  Device *device = device_get(platform_current_device());
+  Status status = real(value, limit);
+  if (!status && device && limit == LIMIT_STACK)
+    *value = stack_limit_of_program(device, *value);
+  return status;
 }
 
 INTERCEPT(enable_peer, (hipDeviceEnablePeerAccess, cudaDeviceEnablePeerAccess),

@@ -45,6 +45,16 @@ static bool comes_first(const char *function) {
   return is_own(dlsym(dlopen(NULL, RTLD_LAZY), function));
 }
 
+void *interceptor_of(void *real) {
+  Dl_info theirs, own;
+  if (!dladdr(real, &theirs) || !theirs.dli_sname ||
+      !dladdr((void *)entry_resolve, &own))
+    return NULL;
+  void *found =
+      dlsym(dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD), theirs.dli_sname);
+  return is_own(found) ? found : NULL;
+}
+
 static bool select_vendor(Library *library) {
   if (!vendor) {
     if (!open_library(library)) {

@@ -32,6 +32,9 @@ static inline void *entry_stream(const Entry *entry, void *stream) {
   return !stream && entry->is_per_thread ? STREAM_PER_THREAD : stream;
 }
 
+// hipsan's function in the place of one that a vendor exports, or NULL.
+void *interceptor_of(void *real);
+
 // The vendor that the program uses.
 extern atomic_bool vendor_is_hip;
 

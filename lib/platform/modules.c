@@ -128,3 +128,25 @@ INTERCEPT(get_symbol_address, (hipGetSymbolAddress, cudaGetSymbolAddress),
   }
   return status;
 }
+
+INTERCEPT(load_library,
+          (hipLibraryLoadData, hipLibraryLoadFromFile, cudaLibraryLoadData,
+           cudaLibraryLoadFromFile),
+          (void **, library), (const void *, source), (void *, options),
+          (void *, values), (unsigned, count), (void *, library_options),
+          (void *, library_values), (unsigned, library_count)) {
+  NOTICE_ONCE("kernels that are loaded by %s run unchecked", entry->name);
+  return real(library, source, options, values, count, library_options,
+              library_values, library_count);
+}
+
+// A program that looks a function up gets hipsan's, if there is one.
+INTERCEPT(look_up_function, (hipGetProcAddress), (const char *, name),
+          (void **, function), (int, version), (uint64_t, options),
+          (void *, result)) {
+  Status status = real(name, function, version, options, result);
+  void *own = status ? NULL : interceptor_of(*function);
+  if (own)
+    *function = own;
+  return status;
+}

@@ -133,6 +133,16 @@ int platform_multiprocessors(int device) {
 
 Status platform_synchronize(void) { return RUNTIME(DeviceSynchronize); }
 
+uint64_t platform_stack_limit(void) {
+  uint64_t bytes = 0;
+  RUNTIME(DeviceGetLimit, &bytes, LIMIT_STACK);
+  return bytes;
+}
+
+bool platform_set_stack_limit(uint64_t bytes) {
+  return !RUNTIME(DeviceSetLimit, LIMIT_STACK, bytes);
+}
+
 uint64_t platform_allocate(uint64_t bytes) {
   uint64_t address = 0;
   return RUNTIME(Malloc, &address, bytes) ? 0 : address;

@@ -19,6 +19,7 @@ typedef struct Device {
   void *stream;
   uint64_t state; // the HipsanDeviceState
   _Atomic uint64_t heap;
+  _Atomic uint64_t programs_stack_bytes; // once hipsan has raised the limit
   uint64_t shadow_root;
   bool reaches_pageable_memory, tolerates_unknown_pointers;
   atomic_bool has_launched;

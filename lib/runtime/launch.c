@@ -4,6 +4,7 @@
 #include "runtime/errors.h"
 #include "runtime/guesses.h"
 #include "runtime/shadow.h"
+#include "runtime/stack_limit.h"
 #include "runtime/stats.h"
 #include "runtime/watcher.h"
 
@@ -273,6 +274,8 @@ void launch_choose(Launch *launch, const LaunchOptions *options) {
                     "on the device");
     return;
   }
+  if (kernel->entry->flags & HIPSAN_KERNEL_DYNAMIC_STACK)
+    stack_limit_raise(device);
   launch->outcome = LAUNCH_CHECKED;
   launch->call.function = copy;
   fill_info(launch);

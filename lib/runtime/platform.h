@@ -80,6 +80,8 @@ bool platform_describe(uint64_t address, VendorAllocation *allocation);
 bool platform_reaches_pageable_memory(int device);
 int platform_multiprocessors(int device);
 Status platform_synchronize(void);
+uint64_t platform_stack_limit(void); // 0 if there is none
+bool platform_set_stack_limit(uint64_t bytes);
 
 // Memory and copies, on the current device.
 uint64_t platform_allocate(uint64_t bytes); // 0 on failure

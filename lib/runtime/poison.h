@@ -9,6 +9,12 @@ __asan_poison_memory_region(const volatile void *address, size_t bytes);
 __attribute__((weak, visibility("default"))) void
 __asan_unpoison_memory_region(const volatile void *address, size_t bytes);
 
+__attribute__((weak, visibility("default"))) void *
+__asan_region_is_poisoned(void *address, size_t bytes);
+__attribute__((weak, visibility("default"))) const char *
+__asan_locate_address(void *address, char *name, size_t name_bytes, void **base,
+                      size_t *bytes);
+
 static inline void poison(uint64_t first, uint64_t end) {
   if (__asan_poison_memory_region)
     __asan_poison_memory_region((void *)first, end - first);

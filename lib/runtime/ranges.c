@@ -2,6 +2,9 @@
 #include "runtime/bounds.h"
 #include "runtime/errors.h"
 #include "runtime/modules.h"
+#include "runtime/poison.h"
+
+#include <string.h>
 
 typedef enum { RANGE_FINE, RANGE_FAULTY, RANGE_IN_DOUBT } RangeVerdict;
 
@@ -50,6 +53,33 @@ static bool is_faulty(Side side, uint64_t pointer, Range range,
   return verdict != RANGE_FINE;
 }
 
+// The vendor may copy by DMA, where host ASan would see nothing.
+static bool is_faulty_on_host(uint64_t pointer, Range range, Finding *finding) {
+  static _Thread_local char name[64];
+  if (!__asan_region_is_poisoned || range.bytes > HIPSAN_SIZE_MASK)
+    return false;
+  uint64_t bad =
+      address_of(__asan_region_is_poisoned((void *)range.address, range.bytes));
+  if (!bad)
+    return false;
+  void *base = NULL;
+  size_t bytes = 0;
+  const char *kind =
+      __asan_locate_address((void *)pointer, name, sizeof name, &base, &bytes);
+  bool is_heap = !strcmp(kind, "heap"),
+       is_freed = bad - address_of(base) < bytes;
+  // Poison inside a variable, or in no object at all, may have other meanings.
+  if (!bytes || (is_freed && (!is_heap || bad != range.address)))
+    return false;
+  finding->kind = is_freed ? FINDING_USE_AFTER_FREE : FINDING_OUT_OF_BOUNDS;
+  finding->object = (FindingObject){.memory = MEMORY_HOST,
+                                    .base = address_of(base),
+                                    .bytes = bytes,
+                                    .name = name,
+                                    .freed = is_freed};
+  return true;
+}
+
 static void report(const char *api, HipsanAccess access, Range range,
                    Finding *finding) {
   finding->api = api;
@@ -63,7 +93,9 @@ static void report(const char *api, HipsanAccess access, Range range,
 void check_range(const char *api, HipsanAccess access, Side side,
                  uint64_t pointer, Range range) {
   Finding finding = {0};
-  if (range.bytes && is_faulty(side, pointer, range, &finding))
+  if (range.bytes &&
+      (is_faulty(side, pointer, range, &finding) ||
+       (side == SIDE_ANY && is_faulty_on_host(pointer, range, &finding))))
     report(api, access, range, &finding);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/modules.h"
 #include "runtime/pools.h"
 #include "runtime/quarantine.h"
+#include "runtime/stack_limit.h"
 
 #include <stdlib.h>
 
@@ -55,6 +56,7 @@ void after_reset(Device *device) {
       free_by_reset(bases[index], stack);
   free(bases);
   device->reported_dropped_sites = 0;
+  stack_limit_forget(device);
   for (int peer = 0; peer < device_limit; ++peer) {
     device_set_peer(device->index, peer, false);
     device_set_peer(peer, device->index, false);

@@ -85,6 +85,13 @@ CASE(BY_HANDLE) {
   OK(hipGetFuncBySymbol(&handle, (void *)poke));
   OK(hipModuleLaunchKernel(handle, 1, 1, 1, 1, 1, 1, 0, 0, arguments.list, nullptr));
 }
+CASE(LOOKED_UP) {
+  // LOOKED_UP: ERROR: AddressSanitizer: out-of-bounds
+  Arguments arguments;
+  void *launch;
+  NEEDS(!hipGetProcAddress("hipLaunchKernel", &launch, HIP_VERSION_MAJOR * 100, 0, nullptr), "no hipGetProcAddress");
+  OK(((hipError_t (*)(const void *, dim3, dim3, void **, size_t, hipStream_t))launch)((void *)poke, 1, 1, arguments.list, 0, 0));
+}
 #else
 CASE(CONFIGURED) {
   // CONFIGURED: ERROR: AddressSanitizer: out-of-bounds
@@ -177,6 +184,23 @@ CASE(NO_ROOM) {
   char *block = allocate(1);
   no_room<<<1, 1>>>(padding, stored(block));
   EXPECT(byte_at(block) == 7);
+}
+
+__device__ __noinline__ int descend(const int *values, int depth) {
+  return depth ? descend(values + 1, depth - 1) ^ *values * depth : *values;
+}
+__global__ void recurse(int *values, int depth) { *values = descend(values, depth); }
+
+// Checked frames are larger, and the program does not see the larger stack.
+CASE(RECURSION) {
+  // RECURSION: ERROR: AddressSanitizer: out-of-bounds
+  size_t before, after;
+  OK(hipDeviceSetLimit(hipLimitStackSize, 2048));
+  OK(hipDeviceGetLimit(&before, hipLimitStackSize));
+  recurse<<<1, 1>>>((int *)allocate(21 * sizeof(int)), 20 + bug);
+  OK(hipDeviceSynchronize());
+  OK(hipDeviceGetLimit(&after, hipLimitStackSize));
+  EXPECT(after == before);
 }
 
 static void launch_twice() {

@@ -188,3 +188,22 @@ CASE(HOST_REUSE) {
     OK(hipHostFree(block));
   }
 }
+
+CASE(HOST_SIDE_OF_COPY) {
+  // HOST_SIDE_OF_COPY: ERROR: AddressSanitizer: out-of-bounds
+  // HOST_SIDE_OF_COPY: READ of size 41 in {{hip|cuda}}Memcpy
+  // HOST_SIDE_OF_COPY: 40-byte host object 'values'
+  // HOST_SIDE_OF_COPY-OPTIONS: halt_on_error=1
+  int values[10] = {};
+  OK(hipMemcpy(allocate(100), values, sizeof values + bug, hipMemcpyHostToDevice));
+}
+
+CASE(FREED_HOST_SIDE) {
+  // FREED_HOST_SIDE: ERROR: AddressSanitizer: use-after-free
+  // FREED_HOST_SIDE: freed 40-byte host object
+  // FREED_HOST_SIDE-OPTIONS: halt_on_error=1
+  void *volatile values = malloc(40);
+  if (bug)
+    free(values);
+  OK(hipMemcpy(values, allocate(100), 40, hipMemcpyDeviceToHost));
+}

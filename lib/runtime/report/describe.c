@@ -12,6 +12,7 @@ static const char *const memory_names[MEMORY_KIND_COUNT] = {
     [MEMORY_MANAGED] = "managed allocation",
     [MEMORY_PINNED] = "pinned host allocation",
     [MEMORY_REGISTERED] = "registered host range",
+    [MEMORY_HOST] = "host object",
     [MEMORY_MAPPED] = "virtual-memory mapping",
     [MEMORY_IMPORTED] = "imported allocation",
     [MEMORY_POOL_PIECE] = "pool piece",

@@ -32,6 +32,7 @@ typedef enum {
   MEMORY_MANAGED,
   MEMORY_PINNED,
   MEMORY_REGISTERED,
+  MEMORY_HOST,   // ordinary memory, which host ASan knows
   MEMORY_MAPPED, // virtual-memory mappings
   MEMORY_IMPORTED,
   MEMORY_POOL_PIECE,
