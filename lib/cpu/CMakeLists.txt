@@ -67,3 +67,8 @@ add_dependencies(hipsan_cpu hipsan-cpu-compile)
 install(TARGETS hipsan_cpu hipsan-cpu-compile
   LIBRARY DESTINATION ${cpu_install_dir}
   RUNTIME DESTINATION ${cpu_install_dir})
+
+# Programs built with ROCm 7 ask for this name.
+file(MAKE_DIRECTORY ${cpu_dir})
+file(CREATE_LINK libamdhip64.so.6 ${cpu_dir}/libamdhip64.so.7 SYMBOLIC)
+install(FILES ${cpu_dir}/libamdhip64.so.7 DESTINATION lib/hipsan/cpu)
