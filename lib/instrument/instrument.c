@@ -137,7 +137,7 @@ typedef struct {
 } Copies;
 
 // What a block of 1024 threads leaves to each.
-enum { FULL_BLOCK_REGISTERS = 64, LOOKUP_PRESSURE = 4 };
+enum { FULL_BLOCK_REGISTERS = 64, LOOKUP_PRESSURE = 8 };
 
 // Left alone, ptxas spends on the cold path up to three times the registers of
 // the original, and far fewer threads run at once. Under a limit it does
@@ -147,16 +147,7 @@ static void limit_registers(Value copy, unsigned pressure) {
                        : pressure <= 13 ? 40
                        : pressure <= 18 ? 48
                                         : FULL_BLOCK_REGISTERS;
-  if (getenv("X")) {
-    registers += atoi(getenv("X"));
-  }
-
-  if (registers < 32) {
-    registers = 32;
-  }
-
-  if (pressure <= 30 && registers < 100 &&
-      !bridge_nvptx_limit(copy, "maxnreg") &&
+  if (pressure <= 30 && !bridge_nvptx_limit(copy, "maxnreg") &&
       !bridge_nvptx_limit(copy, "minctasm"))
     bridge_nvptx_set_limit(copy, "maxnreg", registers);
 }
@@ -174,9 +165,7 @@ static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
   instrument_function(&frame);
   if (is_nvptx(instrumenter->module) && !frame.calls_twins)
     limit_registers(frame.function,
-                    pressure + (frame.flags & HIPSAN_KERNEL_USES_SHADOW
-                                    ? LOOKUP_PRESSURE
-                                    : 0));
+                    pressure + (frame.has_lookups ? LOOKUP_PRESSURE : 0));
   copies->functions[copy] = frame.function;
   copies->limits[copy] = frame.limits;
   copies->flags |= frame.flags;
@@ -191,7 +180,7 @@ static void instrument_twins(Instrumenter *instrumenter) {
                    .original = twin.original};
     fill_twin(instrumenter, twin);
     instrument_function(&frame);
-    instrumenter->twin_flags |= frame.flags;
+    instrumenter->twin_flags |= frame.flags | HIPSAN_KERNEL_DYNAMIC_STACK;
   }
 }
 

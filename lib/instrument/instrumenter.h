@@ -66,7 +66,7 @@ typedef struct {
   Value request;  // for the cold path
   Value limits;   // their address in `__asan_launch`, to be set last
   uint32_t flags; // HIPSAN_KERNEL_*
-  bool calls_twins;
+  bool calls_twins, has_lookups;
 } Frame;
 
 #endif

@@ -126,6 +126,7 @@ static Value build_likely_bounds(Frame *frame, Builder builder, Value pointer,
 
 Bounds build_lookup(Frame *frame, Builder builder, Value pointer) {
   frame->flags |= HIPSAN_KERNEL_USES_SHADOW;
+  frame->has_lookups = true;
   // Their bounds must exist before this lookup, which may be in the prologue.
   FOR_EACH(stored, frame->stored_variables)
     bounds_of(frame, stored->root);

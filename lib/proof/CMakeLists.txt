@@ -1,2 +1,2 @@
 add_library(hipsan_proof STATIC
-  conditions.c evaluator.c facts.c form.c loops.c operators.c prover.c read_program.c run_program.c)
+  choices.c conditions.c evaluator.c facts.c form.c loops.c operators.c prover.c read_program.c run_program.c)

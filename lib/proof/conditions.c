@@ -50,14 +50,22 @@ static bool assume_order(Evaluator *evaluator, HipsanNode node) {
       node.kind == HIPSAN_NODE_ULT || node.kind == HIPSAN_NODE_SLT, &larger);
 }
 
+static bool implies(Evaluator *evaluator, uint32_t premise,
+                    uint32_t conclusion) {
+  Mark mark = mark_of(evaluator);
+  bool holds = !assume(evaluator, premise) || must_hold(evaluator, conclusion);
+  restore(evaluator, mark);
+  return holds;
+}
+
 static bool assume_node(Evaluator *evaluator, HipsanNode node) {
   switch (node.kind) {
   case HIPSAN_NODE_BOTH:
     return assume(evaluator, node.a) && assume(evaluator, node.b);
   case HIPSAN_NODE_EITHER:
-    if (!may_hold(evaluator, node.a))
+    if (implies(evaluator, node.a, node.b))
       return assume(evaluator, node.b);
-    return may_hold(evaluator, node.b) || assume(evaluator, node.a);
+    return !implies(evaluator, node.b, node.a) || assume(evaluator, node.a);
   case HIPSAN_NODE_EQ:
   case HIPSAN_NODE_NE:
     return assume_equality(evaluator, node);
@@ -79,54 +87,30 @@ bool assume(Evaluator *evaluator, uint32_t condition) {
   return possible;
 }
 
-bool may_hold(Evaluator *evaluator, uint32_t condition) {
-  Mark mark = mark_of(evaluator);
-  bool possible = assume(evaluator, condition);
-  restore(evaluator, mark);
-  return possible;
+bool margin(Evaluator *evaluator, uint32_t comparison, Form *result) {
+  HipsanNode node = evaluator->nodes[comparison];
+  if (node.kind < HIPSAN_NODE_NE || node.kind > HIPSAN_NODE_SLE)
+    return false;
+  bool is_signed = node.kind >= HIPSAN_NODE_SLT,
+       is_order = node.kind != HIPSAN_NODE_NE;
+  Form a = is_order ? exact_value(evaluator, node.a, is_signed)
+                    : evaluate(evaluator, node.a);
+  Form b = is_order ? exact_value(evaluator, node.b, is_signed)
+                    : evaluate(evaluator, node.b);
+  if (!combine(result, 1, &a, -1, &b))
+    return false;
+  result->constant +=
+      node.kind == HIPSAN_NODE_ULT || node.kind == HIPSAN_NODE_SLT;
+  return true;
 }
 
-// Only for one comparison of constants, which is all that short loops need.
 bool must_hold(Evaluator *evaluator, uint32_t condition) {
   HipsanNode node = evaluator->nodes[condition];
-  if (node.kind < HIPSAN_NODE_EQ || node.kind > HIPSAN_NODE_SLE)
-    return false;
-  bool is_signed = node.kind >= HIPSAN_NODE_SLT;
-  return !exact_value(evaluator, node.a, is_signed).count &&
-         !exact_value(evaluator, node.b, is_signed).count &&
-         may_hold(evaluator, condition);
-}
-
-Form evaluate_choice(Evaluator *evaluator, uint32_t choice) {
-  Facts *facts = &evaluator->facts;
-  unsigned bits = evaluator->nodes[choice].bits;
-  Range hull = {0};
-  uint64_t low_bits = 16; // ORed over all values, to keep their alignment
-  uint32_t only = 0;
-  int possible = 0;
-  for (; choice && --facts->fuel >= 0; choice = evaluator->nodes[choice].c) {
-    HipsanNode arm = evaluator->nodes[choice];
-    if (arm.kind != HIPSAN_NODE_CHOICE)
-      return any_bits(evaluator, bits, true);
-    Mark mark = mark_of(evaluator);
-    if (assume(evaluator, arm.b)) {
-      Form value = evaluate(evaluator, arm.a);
-      Range range = range_of(facts, &value);
-      hull = possible++ ? (Range){wide_min(hull.low, range.low),
-                                  wide_max(hull.high, range.high)}
-                        : range;
-      low_bits |= common_factor(&value, 16) | (uint64_t)value.constant;
-      only = arm.a;
-    }
-    restore(evaluator, mark);
-  }
-  if (possible == 1)
-    return evaluate(evaluator, only);
-  if (!possible || hull.low < -power_of_two(64) || hull.high > power_of_two(64))
-    return any_bits(evaluator, bits, true);
-  unsigned zeros = __builtin_ctzll(low_bits);
-  Form value = any_value(facts, hull.low >> zeros, hull.high >> zeros);
-  return scale(&value, power_of_two(zeros), &value)
-             ? value
-             : any_bits(evaluator, bits, true);
+  Form difference;
+  if (node.kind == HIPSAN_NODE_EQ || node.kind == HIPSAN_NODE_NE)
+    return exact_difference(evaluator, node, &difference) &&
+           !difference.count &&
+           !difference.constant == (node.kind == HIPSAN_NODE_EQ);
+  return margin(evaluator, condition, &difference) &&
+         is_at_most(&evaluator->facts, &difference, 0);
 }

@@ -3,20 +3,17 @@
 #include <string.h>
 
 // Keeps the recursion within a small thread's stack.
-enum { MOST_DEPTH = 120 };
+enum { MOST_DEPTH = 100 };
 
-void start_evaluation(Evaluator *evaluator, int64_t fuel) {
+void start_evaluation(Evaluator *evaluator, const Box *box, int64_t fuel) {
   evaluator->binding_count = evaluator->depth = 0;
   evaluator->facts.counts = (FactCounts){0};
   evaluator->facts.fuel = fuel;
-  for (int i = 6; i-- > 0;) {
-    // The block comes first: a guard on the global index eliminates the thread.
-    int slot = (i + 3) % 6;
-    uint32_t size =
-        (slot < 3 ? evaluator->input->grid : evaluator->input->block)[slot % 3];
-    evaluator->position[slot] =
-        any_value(&evaluator->facts, 0, size ? size - 1 : 0);
-  }
+  // The thread's x is newest, so that a guard on a global index eliminates it.
+  static const int order[AXES] = {2, 1, 0, 5, 4, 3};
+  for (int i = 0; i < AXES; ++i)
+    evaluator->position[order[i]] =
+        any_value(&evaluator->facts, box->first[order[i]], box->last[order[i]]);
 }
 
 void unbind(Evaluator *evaluator, int binding_count) {

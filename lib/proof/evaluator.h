@@ -7,7 +7,12 @@
 #include "hipsan/proof.h"
 #include "prover.h"
 
-enum { MOST_BINDINGS = 1024 };
+enum { MOST_BINDINGS = 1024, AXES = 6 };
+
+// Part of a launch: a range of the block's x, y and z, and of the thread's.
+typedef struct {
+  uint32_t first[AXES], last[AXES];
+} Box;
 
 typedef struct {
   Form form;
@@ -20,7 +25,7 @@ typedef struct {
   const HipsanProofInput *input;
   uint16_t *current; // for each node its binding, counted from 1, or 0
   int binding_count, depth;
-  Form position[6]; // the block's and the thread's index
+  Form position[AXES];
   Facts facts;
   Binding bindings[MOST_BINDINGS];
 } Evaluator;
@@ -34,7 +39,7 @@ static inline Mark mark_of(const Evaluator *evaluator) {
   return (Mark){evaluator->facts.counts, evaluator->binding_count};
 }
 
-void start_evaluation(Evaluator *evaluator, int64_t fuel);
+void start_evaluation(Evaluator *evaluator, const Box *box, int64_t fuel);
 void unbind(Evaluator *evaluator, int binding_count);
 void restore(Evaluator *evaluator, Mark mark);
 void bind_node(Evaluator *evaluator, uint32_t node, Form form);
@@ -51,8 +56,11 @@ bool evaluate_operator(Evaluator *evaluator, HipsanNode node, Form *result);
 
 // Returns false if the condition cannot hold.
 bool assume(Evaluator *evaluator, uint32_t condition);
-bool may_hold(Evaluator *evaluator, uint32_t condition);
+
 bool must_hold(Evaluator *evaluator, uint32_t condition);
+// Left minus right operand; for an order, plus one if it is strict. So an order
+// holds while this is at most 0, and NE while it is not 0 modulo 2^bits.
+bool margin(Evaluator *evaluator, uint32_t comparison, Form *result);
 Form evaluate_choice(Evaluator *evaluator, uint32_t choice);
 
 Form evaluate_counter(Evaluator *evaluator, uint32_t counter);

@@ -4,25 +4,6 @@
 
 enum { MOST_ITERATIONS = 66, MOST_LIMITS = 4, MOST_RECURRENCES = 8 };
 
-// Left minus right operand; for an order, plus one if it is strict. The loop
-// goes on only while this is at most 0, or, for NE, not 0.
-static bool margin(Evaluator *evaluator, uint32_t comparison, Form *result) {
-  HipsanNode node = evaluator->nodes[comparison];
-  if (node.kind < HIPSAN_NODE_NE || node.kind > HIPSAN_NODE_SLE)
-    return false;
-  bool is_signed = node.kind >= HIPSAN_NODE_SLT,
-       is_order = node.kind != HIPSAN_NODE_NE;
-  Form a = is_order ? exact_value(evaluator, node.a, is_signed)
-                    : evaluate(evaluator, node.a);
-  Form b = is_order ? exact_value(evaluator, node.b, is_signed)
-                    : evaluate(evaluator, node.b);
-  if (!combine(result, 1, &a, -1, &b))
-    return false;
-  result->constant +=
-      node.kind == HIPSAN_NODE_ULT || node.kind == HIPSAN_NODE_SLT;
-  return true;
-}
-
 // The guess that the margin in iteration k is first + step * k.
 typedef struct {
   uint32_t comparison;

@@ -16,6 +16,9 @@ bool read_program(Program *program, const HipsanKernelEntry *kernel,
                   const HipsanArgumentEntry *arguments, const uint32_t *words);
 
 // The evaluator has its nodes, input and bindings table.
-HipsanVerdict run_program(const Program *program, Evaluator *evaluator);
+// A launch that fails as a whole is tried in parts, which uses up
+// `*splitting_fuel`.
+HipsanVerdict run_program(const Program *program, Evaluator *evaluator,
+                          int64_t *splitting_fuel);
 
 #endif

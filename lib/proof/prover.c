@@ -9,12 +9,17 @@
 // arguments is proved only in its first round.
 enum { FIRST_ENTRIES = 8, MOST_CACHE_BYTES = 1 << 20, GEOMETRY_WORDS = 4 };
 
+// For all of a kernel's launches together, so that one whose arguments keep
+// changing does not hold up the host each time.
+enum { SPLITTING_FUEL = 200000 };
+
 struct HipsanProver {
   Program program;
   uint32_t *words;
   HipsanNode *argument_nodes;
   uint32_t argument_node_count, slot_count;
   uint16_t *current;
+  int64_t splitting_fuel;
 
   pthread_mutex_t lock;
   size_t key_words, entry_count, misses;
@@ -54,6 +59,7 @@ static bool load(HipsanProver *prover, const HipsanKernelEntry *kernel,
     if (prover->program.nodes[i].kind == HIPSAN_NODE_ARGUMENT)
       prover->argument_nodes[prover->argument_node_count++] =
           prover->program.nodes[i];
+  prover->splitting_fuel = SPLITTING_FUEL;
   prover->slot_count = kernel->slots.count;
   prover->key_words = GEOMETRY_WORDS + prover->argument_node_count +
                       2 * (size_t)prover->slot_count;
@@ -115,7 +121,8 @@ static HipsanVerdict evaluate_launch(HipsanProver *prover,
   evaluator.nodes = prover->program.nodes;
   evaluator.input = input;
   evaluator.current = prover->current;
-  HipsanVerdict verdict = run_program(&prover->program, &evaluator);
+  HipsanVerdict verdict =
+      run_program(&prover->program, &evaluator, &prover->splitting_fuel);
   pthread_mutex_unlock(&evaluator_lock);
   return verdict;
 }

@@ -65,21 +65,65 @@ static bool are_safe(Evaluator *evaluator, void *context) {
   return safe && evaluator->facts.fuel >= 0;
 }
 
-static bool prove_steps(Evaluator *evaluator, Steps steps) {
-  start_evaluation(evaluator, FUEL);
+static bool prove_box(Evaluator *evaluator, Steps steps, const Box *box,
+                      int64_t *fuel) {
+  start_evaluation(evaluator, box, *fuel);
   bool safe = are_safe(evaluator, &steps);
   unbind(evaluator, 0);
+  *fuel = evaluator->facts.fuel - 1;
   return safe;
 }
 
-HipsanVerdict run_program(const Program *program, Evaluator *evaluator) {
-  uint32_t middle = program->header.static_steps;
-  if (!prove_steps(evaluator, (Steps){program, 0, middle}))
+static int widest_axis(const Box *box, int first) {
+  int widest = first;
+  for (int axis = first + 1; axis < first + 3; ++axis)
+    if (box->last[axis] - box->first[axis] >
+        box->last[widest] - box->first[widest])
+      widest = axis;
+  return widest;
+}
+
+// For a box that failed as a whole. Borders and other special cases drop out
+// once they have a part to themselves.
+static bool prove_halves(Evaluator *evaluator, Steps steps, Box box,
+                         int64_t *fuel) {
+  Box one_block = box;
+  for (int axis = 0; axis < 3; ++axis)
+    one_block.last[axis] = box.first[axis];
+  int axis = widest_axis(&box, 0);
+  if (box.first[axis] == box.last[axis] ||
+      !prove_box(evaluator, steps, &one_block, fuel))
+    axis = widest_axis(&box, 3);
+  if (box.first[axis] == box.last[axis] || *fuel < 0)
+    return false;
+  Box halves[2] = {box, box};
+  halves[0].last[axis] =
+      box.first[axis] + (box.last[axis] - box.first[axis]) / 2;
+  halves[1].first[axis] = halves[0].last[axis] + 1;
+  // Overflows are mostly at the far end, and the first one ends the search.
+  for (int i = 2; i-- > 0;)
+    if (!prove_box(evaluator, steps, &halves[i], fuel) &&
+        !prove_halves(evaluator, steps, halves[i], fuel))
+      return false;
+  return true;
+}
+
+HipsanVerdict run_program(const Program *program, Evaluator *evaluator,
+                          int64_t *splitting_fuel) {
+  Box launch = {0};
+  for (int axis = 0; axis < AXES; ++axis) {
+    uint32_t size =
+        (axis < 3 ? evaluator->input->grid : evaluator->input->block)[axis % 3];
+    launch.last[axis] = size ? size - 1 : 0;
+  }
+  int64_t fuel = FUEL;
+  Steps steps = {program, 0, program->header.static_steps};
+  if (!prove_box(evaluator, steps, &launch, &fuel) &&
+      !prove_halves(evaluator, steps, launch, splitting_fuel))
     return HIPSAN_PROVED_NOTHING;
+  steps = (Steps){program, steps.end, steps.end + program->header.data_steps};
   return program->header.is_complete &&
-                 prove_steps(evaluator,
-                             (Steps){program, middle,
-                                     middle + program->header.data_steps})
+                 prove_box(evaluator, steps, &launch, &fuel)
              ? HIPSAN_PROVED_ALL
              : HIPSAN_PROVED_STATIC;
 }

@@ -20,12 +20,12 @@ CASE(CALLED) { EXPECT(launch(call, 1, 7 + bug) == 7); }
 __device__ __attribute__((noinline)) int *walk(int *place, int steps, int *sum) {
   if (!steps)
     return place;
-  int *end = walk(place + 1, steps - 1, sum);
+  int *end = walk(place, steps - 1, sum);
   // RECURSIVE: ERROR: AddressSanitizer: out-of-bounds
   // RECURSIVE: #0 in walk(int*, int, int*) {{.*}}pointers.hip:[[@LINE+2]]
   // RECURSIVE: kernel argument 1
-  *sum += *place;
-  return end;
+  *sum += *end;
+  return end + 1;
 }
 __global__ void recurse(int *data, int steps) {
   int sum = 0;
