@@ -1,5 +1,6 @@
 #include "runtime/allocations.h"
 #include "runtime/bounds.h"
+#include "runtime/captures.h"
 #include "runtime/poison.h"
 #include "runtime/quarantine.h"
 #include "runtime/shadow.h"
@@ -60,8 +61,8 @@ void allocation_begin(Allocation *allocation) {
   Device *device = device_get(allocation->device);
   if (device && !device->is_ready && !allocation->last_error)
     device_prepare(device);
-  allocation->is_graph_owned = allocation->is_stream_ordered &&
-                               platform_is_capturing(allocation->stream);
+  allocation->is_graph_owned =
+      allocation->is_stream_ordered && captures_state_of(allocation->stream);
   // The program can read a node's size, and a graph's blocks are not held.
   allocation->redzone =
       device && !allocation->is_graph_owned ? choose_redzone(allocation) : 0;

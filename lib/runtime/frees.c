@@ -235,7 +235,7 @@ Status free_memory(const FreeCall *call, void *pointer) {
   if (!pointer)
     return pass_on(call, pointer);
   StackId stack = stack_capture();
-  if (call->family == FREE_IN_ORDER && platform_is_capturing(call->stream)) {
+  if (call->family == FREE_IN_ORDER && captures_state_of(call->stream)) {
     captures_note_free(address_of(pointer), stack);
     return pass_on(call, pointer);
   }

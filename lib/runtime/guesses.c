@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 // A kernel's guesses are at fixed offsets, so only the start of a copy matters.
-enum { WORDS_SCANNED = 512, POINTERS_PER_COPY = 64, MAX_POINTERS = 1 << 20 };
+enum { WORDS_SCANNED = 512, POINTERS_PER_COPY = 128, MAX_POINTERS = 1 << 20 };
+
+// Stands for a null pointer, which a map cannot hold.
+#define KNOWN_NULL UINT64_C(1)
 
 static Map pointers_by_place;
 static size_t pointer_count;
@@ -27,6 +30,12 @@ static bool is_pinned(const Object *object, uint64_t address, uint64_t bytes) {
 static bool may_be_pointer(uint64_t word) {
   return word >= atomic_load_explicit(&objects_lowest, memory_order_relaxed) &&
          word < atomic_load_explicit(&objects_highest, memory_order_relaxed);
+}
+
+// A child of a process that has made copies cannot use the GPU.
+static pid_t process_id(void) {
+  static _Atomic pid_t known;
+  return known ? known : (known = getpid());
 }
 
 // Returns whether any of the words may be a pointer.
@@ -50,7 +59,7 @@ static bool read_words(Words *read, const void *from, uint64_t bytes) {
     for (size_t index = 0; index < read->count; ++index)
       __builtin_memcpy(&read->words[index], (const uint64_t *)from + index,
                        sizeof(uint64_t));
-  else if (syscall(SYS_process_vm_readv, getpid(),
+  else if (syscall(SYS_process_vm_readv, process_id(),
                    &(struct iovec){read->words, bytes}, 1,
                    &(struct iovec){(void *)from, bytes}, 1, 0) != (long)bytes)
     return false;
@@ -65,7 +74,9 @@ static void remember(uint64_t to, const Words *read) {
   for (size_t index = 0, kept = 0;
        index < read->count && kept < POINTERS_PER_COPY; ++index) {
     uint64_t word = read->words[index], place = to + index * sizeof word;
-    if (!may_be_pointer(word) || !object_at(word))
+    if (!word)
+      word = KNOWN_NULL;
+    else if (!may_be_pointer(word) || !object_at(word))
       continue;
     ++kept;
     uint64_t old = address_of(map_get(&pointers_by_place, place));
@@ -120,23 +131,30 @@ static uint64_t pointer_at(uint64_t place) {
                  sizeof pointer))
     return address_of(map_get(&pointers_by_place, place));
   memcpy(&pointer, (void *)place, sizeof pointer);
-  return pointer;
+  return pointer ? pointer : KNOWN_NULL;
 }
 
-const Object *guess_object(const LoadedKernel *kernel, uint32_t slot,
-                           uint64_t *pointers) {
+// 0 if there is no guess.
+static uint64_t guess_pointer(const Launch *launch, uint32_t slot) {
+  const LoadedKernel *kernel = launch->kernel;
   const HipsanSlotEntry *entry = &kernel->slots[slot];
-  uint64_t source = entry->source == HIPSAN_SLOT_BEHIND_SLOT
-                        ? pointers[entry->argument]
-                        : kernel->variable_addresses[slot];
   guesses_review(kernel->device);
-  bool guesses =
-      source && !kernel->guesses_wrongly && !kernel->device->guesses_wrongly;
-  uint64_t pointer = guesses ? pointer_at(source + entry->offset) : 0;
-  const Object *object = pointer ? object_at(pointer) : NULL;
+  if (kernel->guesses_wrongly || kernel->device->guesses_wrongly)
+    return 0;
+  if (entry->source == HIPSAN_SLOT_IN_VARIABLE)
+    return pointer_at(kernel->variable_addresses[slot] + entry->offset);
+  uint64_t source = launch->pointers[entry->argument];
+  return source ? pointer_at(source + entry->offset) : KNOWN_NULL;
+}
+
+const Object *guess_object(Launch *launch, uint32_t slot) {
+  uint64_t pointer = guess_pointer(launch, slot);
+  const Object *object = pointer > KNOWN_NULL ? object_at(pointer) : NULL;
   bool is_usable = object_is_live(object) && pointer < object_end(object) &&
                    (!object->is_adopted || platform_is_interposed()) &&
-                   device_reaches(kernel->device, object);
-  pointers[slot] = is_usable ? pointer : 0;
+                   device_reaches(launch->kernel->device, object);
+  launch->pointers[slot] = is_usable ? pointer : 0;
+  // A kernel does not follow an optional member that is null.
+  launch->lacks_guess |= !is_usable && pointer != KNOWN_NULL;
   return is_usable ? object : NULL;
 }

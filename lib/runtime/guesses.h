@@ -5,7 +5,7 @@
 #ifndef HIPSAN_RUNTIME_GUESSES_H
 #define HIPSAN_RUNTIME_GUESSES_H
 
-#include "runtime/images.h"
+#include "runtime/launch.h"
 
 // These need no lock. `from` may be any address.
 void guesses_note_copy(uint64_t to, const void *from, uint64_t bytes);
@@ -19,9 +19,8 @@ void guesses_forget(uint64_t first, uint64_t end);
 // Stops the guessing for a kernel that the device has found it wrong for.
 void guesses_review(Device *device);
 
-// The live object that a guessed slot probably points to, if any. Sets
-// `pointers[slot]`, given the slots before it.
-const Object *guess_object(const LoadedKernel *kernel, uint32_t slot,
-                           uint64_t *pointers);
+// The live object that a guessed slot probably points to, if any. Sets the
+// slot's pointer, given the slots before it, and `lacks_guess` if need be.
+const Object *guess_object(Launch *launch, uint32_t slot);
 
 #endif

@@ -115,7 +115,7 @@ bool launch_open(Launch *launch, const KernelCall *call, int device_index,
                  const char *api, bool keeps_arguments) {
   launch->program = launch->call = *call;
   launch->outcome = LAUNCH_UNCHECKED;
-  launch->reads_shadow = launch->is_captured = false;
+  launch->reads_shadow = launch->is_captured = launch->lacks_guess = false;
   launch->storage = NULL;
   Kernel *kernel = kernel_find(call->function.address);
   Device *device = kernel ? device_get(device_index) : NULL;
@@ -143,13 +143,12 @@ void launch_set_bounds(Launch *launch, uint32_t slot, HipsanBounds bounds) {
 
 // Returns whether the vendor should be asked about some pointer.
 static bool resolve(Launch *launch) {
-  bool has_doubts = false;
+  bool has_doubts = launch->lacks_guess = false;
   HOLD(&state_mutex);
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot) {
     bool guesses = launch_guesses(launch, slot);
-    const Object *object =
-        guesses ? guess_object(launch->kernel, slot, launch->pointers)
-                : object_at(launch->pointers[slot]);
+    const Object *object = guesses ? guess_object(launch, slot)
+                                   : object_at(launch->pointers[slot]);
     uint64_t pointer = launch->pointers[slot];
     has_doubts |= !guesses && needs_adoption(object, pointer);
     launch_set_bounds(
@@ -187,19 +186,12 @@ static bool is_resident(const Launch *launch, Function function) {
   return volume(call->grid) <= blocks;
 }
 
-static bool has_all_guesses(const Launch *launch) {
-  for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot)
-    if (launch_guesses(launch, slot) && !launch->pointers[slot])
-      return false;
-  return true;
-}
-
 static Function find_copy_that_fits(Launch *launch, HipsanVerdict verdict,
                                     const LaunchOptions *options) {
   static const HipsanCopy by_speed[] = {HIPSAN_COPY_LEAN, HIPSAN_COPY_CHECKED,
                                         HIPSAN_COPY_COMPACT};
   for (size_t index =
-           verdict == HIPSAN_PROVED_STATIC && has_all_guesses(launch) ? 0 : 1;
+           verdict == HIPSAN_PROVED_STATIC && !launch->lacks_guess ? 0 : 1;
        index < HIPSAN_COPY_COUNT; ++index) {
     if (!kernel_copy_fits(launch->kernel, by_speed[index],
                           volume(launch->program.block)))

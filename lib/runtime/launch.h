@@ -26,6 +26,7 @@ typedef struct {
   KernelCall call;    // what to pass on
   LaunchOutcome outcome;
   bool is_lean, reads_shadow;
+  bool lacks_guess; // which rules out the lean copy
   bool is_captured; // and so not run yet
 
   LoadedKernel *kernel;

@@ -23,9 +23,12 @@ static HipsanBounds current_bounds(const CheckedNode *node, uint32_t slot) {
 // Pieces and a graph's own blocks are not guessed: which of them the node has
 // is a matter of its serial.
 static HipsanBounds guessed_bounds(Launch *launch, uint32_t slot) {
-  const Object *object = guess_object(launch->kernel, slot, launch->pointers);
-  if (!object || object->memory == MEMORY_POOL_PIECE || object->is_graph_owned)
+  const Object *object = guess_object(launch, slot);
+  if (object &&
+      (object->memory == MEMORY_POOL_PIECE || object->is_graph_owned)) {
     launch->pointers[slot] = 0;
+    launch->lacks_guess = true;
+  }
   return bounds_of_argument(launch->kernel->device, object,
                             launch->pointers[slot]);
 }
@@ -33,7 +36,8 @@ static HipsanBounds guessed_bounds(Launch *launch, uint32_t slot) {
 // Returns whether any bounds have changed.
 static bool resolve(CheckedNode *node, bool *has_doubts) {
   Launch *launch = &node->launch;
-  bool has_changed = false;
+  bool has_changed = false, lacked_guess = launch->lacks_guess;
+  launch->lacks_guess = false;
   HOLD(&state_mutex);
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot) {
     HipsanBounds old = launch->bounds[slot];
@@ -47,7 +51,7 @@ static bool resolve(CheckedNode *node, bool *has_doubts) {
     has_changed |= differs || old_pointer != launch->pointers[slot];
     *has_doubts |= differs && (!new.base || new.extent & HIPSAN_FREED);
   }
-  return has_changed;
+  return has_changed || lacked_guess != launch->lacks_guess;
 }
 
 // The serial says which pieces of pools the node knows, so it stays that of the

@@ -5,12 +5,14 @@
 
 #include <stdlib.h>
 
-enum { RELEASED_OBJECTS_KEPT = 16384 };
+enum { RELEASED_OBJECTS_KEPT = 16384, RECENT_BLOCK_BITS = 10 };
 
 uint64_t objects_version = 1;
 _Atomic uint64_t objects_lowest = UINT64_MAX, objects_highest;
 
 static Map layers[LAYER_COUNT];
+// Most pointers are the bases of blocks that were looked up before.
+static Object *recent_blocks[1 << RECENT_BLOCK_BITS];
 static ObjectQueue released;
 static uint64_t count;
 
@@ -18,6 +20,11 @@ static Layer layer_of(const Object *object) {
   return object->memory == MEMORY_POOL_PIECE ? LAYER_PIECES
          : object->memory == MEMORY_POOL     ? LAYER_POOLS
                                              : LAYER_ALLOCATIONS;
+}
+
+static Object **recent_block(uint64_t first) {
+  return &recent_blocks[first * UINT64_C(0x9e3779b97f4a7c15) >>
+                        (64 - RECENT_BLOCK_BITS)];
 }
 
 static uint64_t device_bytes(const Object *object) {
@@ -69,6 +76,8 @@ static Object *insert(const Object *model, uint64_t first, uint64_t end) {
 void object_remove(Object *object) {
   map_remove(&layers[layer_of(object)], object->first);
   --count;
+  if (*recent_block(object->first) == object)
+    *recent_block(object->first) = NULL;
   queue_leave(object);
   object_changed(object);
   shadows_drop_records(object);
@@ -106,6 +115,20 @@ void objects_erase(Layer layer, uint64_t first, uint64_t end) {
   erase(layer, first, end);
 }
 
+// Allocators tend to hand out the same block again, which needs no change to
+// the map.
+static void overwrite(Object *object, const Object *model) {
+  uint64_t first = object->first, end = object->end;
+  queue_leave(object);
+  shadows_drop_records(object);
+  *object = *model;
+  object->first = first;
+  object->end = end;
+  object->shadow_records = NULL;
+  object->queue = NULL;
+  object_changed(object);
+}
+
 static void forget_old_objects(void) {
   while (released.count > RELEASED_OBJECTS_KEPT)
     object_remove(TAILQ_FIRST(&released.objects));
@@ -114,8 +137,15 @@ static void forget_old_objects(void) {
 Object *object_add(const Object *description) {
   forget_old_objects();
   uint64_t end = object_end(description) + description->redzone;
-  bool replaces = erase(layer_of(description), description->base, end);
-  Object *object = insert(description, description->base, end);
+  Object *object = object_in_layer(layer_of(description), description->base);
+  bool replaces;
+  if (object && object->first == description->base && object->end == end) {
+    replaces = object->freed_at != 0;
+    overwrite(object, description);
+  } else {
+    replaces = erase(layer_of(description), description->base, end);
+    object = insert(description, description->base, end);
+  }
   object->state = OBJECT_LIVE;
   object->freed_at = UINT64_MAX;
   // Pools and pieces also hide the allocation that earlier launches know.
@@ -146,8 +176,15 @@ void object_release(Object *object) {
 uint64_t objects_count(void) { return count; }
 
 Object *object_in_layer(Layer layer, uint64_t address) {
-  // Most pointers are bases, and an exact match is the quicker search.
+  if (!layers[layer].judy)
+    return NULL;
+  Object **recent = layer == LAYER_ALLOCATIONS ? recent_block(address) : NULL;
+  if (recent && *recent && (*recent)->first == address)
+    return *recent;
+  // An exact match is the quicker search.
   Object *object = map_get(&layers[layer], address);
+  if (object && recent)
+    *recent = object;
   if (!object)
     object = map_at_or_before(&layers[layer], address);
   return object && address < object->end ? object : NULL;
@@ -156,8 +193,7 @@ Object *object_in_layer(Layer layer, uint64_t address) {
 Object *object_at(uint64_t address) {
   Object *object = NULL;
   for (Layer layer = 0; layer < LAYER_COUNT && !object; ++layer)
-    if (layers[layer].judy)
-      object = object_in_layer(layer, address);
+    object = object_in_layer(layer, address);
   return object;
 }
 

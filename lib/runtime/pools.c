@@ -7,6 +7,7 @@
 // An empty piece has the address of the next one, so each address counts the
 // frees that are meant for empty pieces.
 static Map empty_pieces;
+static atomic_bool has_annotations;
 
 // Only memory that the host can touch has ASan's shadow.
 static void set_host_access(uint64_t first, uint64_t end, bool is_allowed) {
@@ -27,6 +28,8 @@ static void erase_pieces(uint64_t first, uint64_t end) {
 }
 
 void pools_erase(uint64_t first, uint64_t end) {
+  if (!has_annotations)
+    return;
   FOR_EACH_OBJECT (pool, LAYER_POOLS, first, end)
     set_host_access(MAX(first, pool->first), MIN(end, pool->end), true);
   objects_erase(LAYER_POOLS, first, end);
@@ -36,6 +39,8 @@ void pools_erase(uint64_t first, uint64_t end) {
 static bool is_usable(const char *api, const void *base, size_t bytes) {
   if (!runtime_init() || !base)
     return false;
+  if (!has_annotations)
+    has_annotations = true;
   if (bytes <= HIPSAN_SIZE_MASK && address_of(base) + bytes >= bytes)
     return true;
   notice("%s(%p, %zu) is ignored: no memory is that large", api, base, bytes);

@@ -216,7 +216,9 @@ void shadow_destroy(Device *device) {
 }
 
 static void invalidate(Shadow *shadow, Span span) {
-  ++shadow->changes;
+  // Only holders of the state mutex write it.
+  atomic_store_explicit(&shadow->changes, shadow->changes + 1,
+                        memory_order_release);
   size_t count = shadow->stale_count;
   if (count > MAX(MIN_NOTED_RANGES, objects_count()))
     shadow->is_all_stale = true;

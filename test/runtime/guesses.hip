@@ -70,3 +70,21 @@ CASE(DEVICE_SOURCE) {
   poke_pair<<<1, 1>>>(copy, 99);
   OK(hipDeviceSynchronize());
 }
+
+__global__ void poke_if_present(const Pair *__restrict__ pair) {
+  if (pair->first)
+    pair->first[threadIdx.x] = 1;
+  pair->second[threadIdx.x] = 1;
+}
+
+// The last launch comes after the device has found the guess wrong.
+CASE(WHICH_COPY) {
+  // WHICH_COPY-OPTIONS: print_stats=2
+  // WHICH_COPY-TWIN: poke_if_present{{.*}}: launches 3, proved 0, lean 2, checked 3
+  Pair *pair = uploaded({nullptr, allocate(100)});
+  poke_if_present<<<1, 1>>>(pair);
+  redirect<<<1, 1>>>(pair, allocate(100));
+  poke_if_present<<<1, 1>>>(pair);
+  OK(hipDeviceSynchronize());
+  poke_if_present<<<1, 1>>>(pair);
+}
