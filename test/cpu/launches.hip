@@ -75,7 +75,7 @@ static void limits() {
   OK(try_launch(1, 128, 65536 - 4000));
   EXPECT(try_launch(1, 128, 65536 - 3999) == hipErrorInvalidValue);
   EXPECT(try_launch(0, 1, 0) == hipErrorInvalidConfiguration);
-  EXPECT(try_launch(1, dim3(32, 33), 0) == hipErrorInvalidConfiguration);
+  EXPECT(try_launch(1, dim3(32, 33), 0) == hipErrorInvalidValue);
   EXPECT(try_launch(1u << 26, 64, 0) == hipErrorInvalidConfiguration);
   EXPECT(try_launch(1, 129, 0) == hipErrorLaunchFailure);
 

@@ -35,7 +35,6 @@ static void kinds() {
   EXPECT(type_of(pageable) == hipMemoryTypeUnregistered && !pageable_access);
   OK(hipHostRegister(pageable, sizeof pageable, 0));
   EXPECT(type_of(pageable) == hipMemoryTypeHost);
-  EXPECT(hipHostRegister(pageable + 1, 4, 0) == hipErrorHostMemoryAlreadyRegistered);
   OK(hipHostUnregister(pageable));
   EXPECT(hipHostUnregister(pageable) == hipErrorHostMemoryNotRegistered);
 
@@ -45,7 +44,7 @@ static void kinds() {
   EXPECT(base == device && bytes == 100);
   EXPECT(hipMemcpy(pinned, device + 1, 100, hipMemcpyDeviceToHost) == hipErrorInvalidValue);
   EXPECT(hipMemset(pageable, 0, 4) == hipErrorInvalidValue);
-  EXPECT(hipHostFree(device) == hipErrorInvalidValue);
+  EXPECT(hipHostFree(pageable) == hipErrorInvalidValue);
   OK(hipFree(device));
   EXPECT(hipFree(device) == hipErrorInvalidValue);
 }

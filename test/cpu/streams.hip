@@ -22,6 +22,9 @@ static void asynchrony() {
   OK(hipEventRecord(before, first));
   hold<<<1, 1, 0, first>>>(gate);
   append<<<1, 1, 0, first>>>(digits, 2);
+  int pageable = 7, *staged = managed<int>();
+  OK(hipMemcpyAsync(staged, &pageable, sizeof pageable, hipMemcpyDefault, first));
+  pageable = 0;
   OK(hipEventRecord(after, first));
   append<<<1, 1, 0, second>>>(digits, 1);
   OK(hipStreamSynchronize(second));
@@ -37,7 +40,7 @@ static void asynchrony() {
   *(volatile int *)gate = 1;
   FINISH();
   OK(hipEventElapsedTime(&milliseconds, before, after));
-  EXPECT(*digits == 1293 && milliseconds > 0);
+  EXPECT(*digits == 1293 && *staged == 7 && milliseconds > 0);
 }
 
 static void stream_values() {

@@ -309,6 +309,6 @@ void abandon_capture(Stream *stream);
 // wait for the null stream.
 hipError_t forbid_unsafe_call(void);
 hipError_t forbid_implicit_wait(void);
-hipError_t forbid_blocking_capture(void);
+hipError_t forbid_captured_event(const Event *event);
 
 #endif

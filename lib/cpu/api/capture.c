@@ -66,8 +66,12 @@ hipError_t forbid_implicit_wait(void) {
   return invalidate_where(is_any, hipErrorStreamCaptureImplicit);
 }
 
-hipError_t forbid_blocking_capture(void) {
-  return invalidate_where(is_blocking, hipErrorStreamCaptureImplicit);
+hipError_t forbid_captured_event(const Event *event) {
+  Capture *capture = find_capture(event->capture_id);
+  if (!capture)
+    return hipSuccess;
+  capture->is_invalidated = true;
+  return fail(hipErrorCapturedEvent);
 }
 
 static void depend_on(Stream *stream, Node *const *nodes, size_t count) {

@@ -1,6 +1,8 @@
 // Every copy is a three-dimensional one.
 #include "cpu/api/api.h"
 
+#define MAX_STAGED_BYTES (1u << 20)
+
 #if HIP_VERSION_MAJOR >= 7
 #define HOST_SOURCE const void
 #else
@@ -69,8 +71,20 @@ static bool is_device_memory(const Allocation *allocation) {
   return !is_host_memory(allocation) && allocation->kind != MEMORY_MANAGED;
 }
 
-// As in HIP, the host always waits for a copy of pageable memory, and never for
-// one within device memory.
+static bool is_small_and_linear(const hipMemcpy3DParms *copy) {
+  return copy->extent.width <= MAX_STAGED_BYTES && copy->extent.height == 1 && copy->extent.depth == 1;
+}
+
+static hipError_t submit_staged(Stream *stream, Command command) {
+  hipMemcpy3DParms *copy = &command.copy;
+  copy->srcPtr.ptr = duplicate(first_byte(copy->srcPtr, copy->srcPos), copy->extent.width);
+  copy->srcPos = (hipPos){0};
+  enqueue(stream, command);
+  return hipLaunchHostFunc(stream, free, copy->srcPtr.ptr);
+}
+
+// As in HIP, the host waits for a copy of pageable memory unless its source can
+// be staged, and never for one within device memory.
 static hipError_t start_copy(const hipMemcpy3DParms *copy, hipStream_t stream,
                              bool is_async) {
   API_CALL;
@@ -93,6 +107,8 @@ static hipError_t start_copy(const hipMemcpy3DParms *copy, hipStream_t stream,
     lock_api();
     return hipSuccess;
   }
+  if (waits && is_async && !from && to && is_small_and_linear(copy))
+    return submit_staged(stream, command);
   TRY(submit(stream, command));
   return waits ? finish_stream(stream) : hipSuccess;
 }

@@ -76,8 +76,7 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event,
 
 static hipError_t check_recorded(const Event *event) {
   REQUIRE(is_handle(event, HANDLE_EVENT), hipErrorInvalidHandle);
-  REQUIRE(!is_capture_active(event->capture_id), hipErrorCapturedEvent);
-  return hipSuccess;
+  return forbid_captured_event(event);
 }
 
 static hipError_t fault_at(Point point) {

@@ -129,7 +129,7 @@ hipError_t hipExtMallocWithFlags(void **address, size_t bytes, unsigned flags) {
 
 hipError_t hipMallocManaged(void **address, size_t bytes, unsigned flags) {
   VALID(bytes && (flags == hipMemAttachGlobal || flags == hipMemAttachHost));
-  return allocate_memory(address, bytes, MEMORY_MANAGED, flags);
+  return allocate_memory(address, bytes, MEMORY_MANAGED, 0);
 }
 
 hipError_t hipHostMalloc(void **address, size_t bytes, unsigned flags) {
@@ -201,12 +201,8 @@ hipError_t hipFree(void *address) {
   return release(address, MEMORY_DEVICE, MEMORY_PINNED, hipErrorInvalidValue);
 }
 
-hipError_t hipHostFree(void *address) {
-  API_CALL;
-  if (!address)
-    return forbid_unsafe_call();
-  return release(address, MEMORY_MANAGED, MEMORY_PINNED, hipErrorInvalidValue);
-}
+// HIP does not mind which of these frees what.
+hipError_t hipHostFree(void *address) { return hipFree(address); }
 
 hipError_t hipFreeHost(void *address) { return hipFree(address); }
 
@@ -214,9 +210,9 @@ hipError_t hipHostRegister(void *address, size_t bytes, unsigned flags) {
   API_CALL;
   TRY(forbid_unsafe_call());
   VALID(address && bytes && flags <= 0xf);
-  REQUIRE(!overlaps_allocation(address, bytes),
-          hipErrorHostMemoryAlreadyRegistered);
-  track(address, bytes, MEMORY_REGISTERED, current_device()->id)->flags = flags;
+  // HIP accepts a range that it already knows.
+  if (!overlaps_allocation(address, bytes))
+    track(address, bytes, MEMORY_REGISTERED, current_device()->id)->flags = flags;
   return hipSuccess;
 }
 

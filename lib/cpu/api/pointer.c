@@ -132,6 +132,7 @@ hipError_t hipMemPrefetchAsync(const void *address, size_t bytes, int device,
                                hipStream_t stream) {
   API_CALL;
   TRY(resolve_stream(&stream));
+  REQUIRE(!address || find_allocation(address), hipErrorNotSupported);
   Advice *advice = advice_for(address, bytes);
   VALID(advice);
   REQUIRE(is_location(device), hipErrorInvalidDevice);
@@ -141,6 +142,8 @@ hipError_t hipMemPrefetchAsync(const void *address, size_t bytes, int device,
 hipError_t hipMemAdvise(const void *address, size_t bytes, hipMemoryAdvise hint,
                         int device) {
   API_CALL;
+  if (address && bytes && !find_allocation(address))
+    return hipSuccess;
   Advice *advice = advice_for(address, bytes);
   VALID(advice);
   if (hint == hipMemAdviseSetReadMostly || hint == hipMemAdviseUnsetReadMostly)

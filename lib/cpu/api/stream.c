@@ -97,6 +97,7 @@ hipError_t hipDeviceGetStreamPriorityRange(int *lowest, int *highest) {
 
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags) {
   API_CALL;
+  VALID(stream);
   TRY(resolve_stream(&stream));
   ANSWER(flags, stream->flags);
 }
@@ -122,9 +123,7 @@ static hipError_t prepare_to_wait(hipStream_t *stream) {
   TRY(resolve_stream(stream));
   if ((*stream)->capture)
     return invalidate_capture(*stream);
-  if (*stream == (*stream)->device->null_stream)
-    TRY(forbid_blocking_capture());
-  return hipSuccess;
+  return *stream == (*stream)->device->null_stream ? hipSuccess : forbid_unsafe_call();
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
@@ -149,14 +148,14 @@ hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function,
   return submit(stream, (Command){COMMAND_HOST, .host = {function, data}});
 }
 
-// `task` is copied, and freed by `function`, so a graph could not replay it.
+// `task` is copied, and freed by `function`. As in HIP, a capture leaves it out.
 static hipError_t run_once(hipStream_t stream, hipHostFn_t function,
                            const void *task, size_t bytes) {
   API_CALL;
   TRY(resolve_stream(&stream));
-  if (stream->capture)
-    return invalidate_capture(stream);
-  return hipLaunchHostFunc(stream, function, duplicate(task, bytes));
+  enqueue(stream, (Command){COMMAND_HOST, .host = {function, duplicate(task, bytes)}});
+  wait_for_room(stream);
+  return hipSuccess;
 }
 
 typedef struct {
