@@ -72,12 +72,14 @@ static bool is_device_memory(const Allocation *allocation) {
 }
 
 static bool is_small_and_linear(const hipMemcpy3DParms *copy) {
-  return copy->extent.width <= MAX_STAGED_BYTES && copy->extent.height == 1 && copy->extent.depth == 1;
+  return copy->extent.width <= MAX_STAGED_BYTES && copy->extent.height == 1 &&
+         copy->extent.depth == 1;
 }
 
 static hipError_t submit_staged(Stream *stream, Command command) {
   hipMemcpy3DParms *copy = &command.copy;
-  copy->srcPtr.ptr = duplicate(first_byte(copy->srcPtr, copy->srcPos), copy->extent.width);
+  copy->srcPtr.ptr =
+      duplicate(first_byte(copy->srcPtr, copy->srcPos), copy->extent.width);
   copy->srcPos = (hipPos){0};
   enqueue(stream, command);
   return hipLaunchHostFunc(stream, free, copy->srcPtr.ptr);

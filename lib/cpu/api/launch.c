@@ -47,7 +47,8 @@ static hipError_t shape_grid(const LaunchRequest *request, const Kernel *kernel,
   for (int axis = 0; axis < 3; ++axis) {
     uint64_t items =
         (uint64_t)blocks[axis] * (request->counts_items ? 1 : size[axis]);
-    REQUIRE(items && items <= UINT32_MAX && size[axis], hipErrorInvalidConfiguration);
+    REQUIRE(items && items <= UINT32_MAX && size[axis],
+            hipErrorInvalidConfiguration);
     VALID((block_items *= size[axis]) <= MAX_BLOCK_ITEMS);
     grid->items[axis] = items;
     grid->block_size[axis] = size[axis];

@@ -212,7 +212,8 @@ hipError_t hipHostRegister(void *address, size_t bytes, unsigned flags) {
   VALID(address && bytes && flags <= 0xf);
   // HIP accepts a range that it already knows.
   if (!overlaps_allocation(address, bytes))
-    track(address, bytes, MEMORY_REGISTERED, current_device()->id)->flags = flags;
+    track(address, bytes, MEMORY_REGISTERED, current_device()->id)->flags =
+        flags;
   return hipSuccess;
 }
 

@@ -123,7 +123,8 @@ static hipError_t prepare_to_wait(hipStream_t *stream) {
   TRY(resolve_stream(stream));
   if ((*stream)->capture)
     return invalidate_capture(*stream);
-  return *stream == (*stream)->device->null_stream ? hipSuccess : forbid_unsafe_call();
+  return *stream == (*stream)->device->null_stream ? hipSuccess
+                                                   : forbid_unsafe_call();
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
@@ -148,12 +149,14 @@ hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function,
   return submit(stream, (Command){COMMAND_HOST, .host = {function, data}});
 }
 
-// `task` is copied, and freed by `function`. As in HIP, a capture leaves it out.
+// `task` is copied, and freed by `function`. As in HIP, a capture leaves it
+// out.
 static hipError_t run_once(hipStream_t stream, hipHostFn_t function,
                            const void *task, size_t bytes) {
   API_CALL;
   TRY(resolve_stream(&stream));
-  enqueue(stream, (Command){COMMAND_HOST, .host = {function, duplicate(task, bytes)}});
+  enqueue(stream,
+          (Command){COMMAND_HOST, .host = {function, duplicate(task, bytes)}});
   wait_for_room(stream);
   return hipSuccess;
 }
