@@ -12,11 +12,12 @@ _Static_assert(sizeof(Block) < SHARED_WINDOW_OFFSET / 2,
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Worker *idle_workers;
-static __attribute__((tls_model("initial-exec"))) _Thread_local Worker *current;
+// Unlike a thread-local variable, a key never allocates in a signal handler.
+static pthread_key_t current;
 static struct sigaction earlier_actions[NSIG];
 
 static void handle_signal(int number, siginfo_t *info, void *context) {
-  Worker *worker = current;
+  Worker *worker = pthread_getspecific(current);
   if (worker && worker->in_kernel && info->si_code > 0) {
     worker->signal = number;
     worker->fault_address = info->si_addr;
@@ -40,6 +41,7 @@ static void handle_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void catch_signals(void) {
+  pthread_key_create(&current, NULL);
   static const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
   struct sigaction action = {.sa_sigaction = handle_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK};
@@ -87,11 +89,13 @@ Worker *acquire_worker(void) {
   if (worker)
     idle_workers = worker->next;
   pthread_mutex_unlock(&mutex);
-  return current = worker ?: create_worker();
+  worker = worker ?: create_worker();
+  pthread_setspecific(current, worker);
+  return worker;
 }
 
 void release_worker(Worker *worker) {
-  current = NULL;
+  pthread_setspecific(current, NULL);
   pthread_mutex_lock(&mutex);
   worker->next = idle_workers;
   idle_workers = worker;
