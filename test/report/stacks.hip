@@ -41,6 +41,15 @@ __attribute__((noinline)) void allocate() {
 }
 } // namespace pool
 
+__attribute__((noinline, disable_tail_calls)) static void recurse(int depth) {
+  depth ? recurse(depth - 1) : pool::allocate();
+  // RECURSION: in pool::allocate()
+  // RECURSION-NEXT: #2 in recurse(int)
+  // RECURSION-NEXT: #3 in recurse(int)
+  // RECURSION-NEXT: #4 in recurse(int)
+  // RECURSION-NEXT: #5 in main
+}
+
 // Calls `function` as code does that keeps `value` in the frame register.
 __attribute__((naked)) static void call_with_frame(void (*function)(),
                                                    const void *value) {
@@ -75,6 +84,10 @@ int main(int argc, char **argv) {
   // RUN: env HIPSAN_OPTIONS=malloc_context_size=1 not %run %t inlined 2>&1 | FileCheck %s --check-prefix=SHORT
   if (SCENARIO("inlined"))
     pool::allocate();
+
+  // RUN: not %run %t recursion 2>&1 | FileCheck %s --check-prefix=RECURSION
+  if (SCENARIO("recursion"))
+    recurse(argc);
 
   // RUN: not %run %t unloaded %t.so 2>&1 | FileCheck %s --check-prefix=UNLOADED
   if (SCENARIO("unloaded")) {

@@ -58,8 +58,8 @@ stack_capture(void) {
   for (;;) {
     pcs[depth++] = frame->return_address;
     uintptr_t caller = (uintptr_t)frame->caller;
-    if (depth == flags.malloc_context_size || caller <= (uintptr_t)frame ||
-        caller > last || caller % sizeof(void *))
+    if (depth == flags.malloc_context_size || !frame->caller ||
+        caller <= (uintptr_t)frame || caller > last || caller % sizeof(void *))
       return depot_intern(pcs, depth);
     frame = frame->caller;
   }

@@ -15,7 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static json_t *cache; // frames by stack id
+typedef char Offset[sizeof "0x0123456789abcdef"];
+
+static json_t *cache; // frames by stack id, and by module and offset
 static char symbolizer_path[PATH_MAX + sizeof HIPSAN_SYMBOLIZER];
 
 // Early, because the library's path may be relative to the working directory.
@@ -27,31 +29,41 @@ __attribute__((constructor)) static void find_symbolizer(void) {
            sizeof HIPSAN_SYMBOLIZER);
 }
 
-static json_t *read_frames(FILE *from) {
-  enum { MODULE, OFFSET, FUNCTION, PATH, LINE, COLUMN, FIELD_COUNT };
-  char *fields[FIELD_COUNT] = {0};
-  size_t capacities[FIELD_COUNT] = {0};
-  json_t *frames = json_array();
-  for (int i = 0; getdelim(&fields[i], &capacities[i], 0, from) > 0;
-       i = (i + 1) % FIELD_COUNT) {
-    if (i != COLUMN)
-      continue;
-    json_t *frame = record_frame(fields[FUNCTION], fields[PATH],
-                                 strtol(fields[LINE], NULL, 10),
-                                 strtol(fields[COLUMN], NULL, 10));
-    record_set_text(frame, "module", fields[MODULE]);
-    record_set_text(frame, "offset", fields[OFFSET]);
-    json_array_append_new(frames, frame);
-  }
-  for (int i = 0; i < FIELD_COUNT; i++)
-    free(fields[i]);
-  return frames;
+// The cache's list of frames for one address, which starts empty.
+static json_t *frames_at(const char *module, const char *offset) {
+  char key[PATH_MAX + sizeof(Offset)];
+  snprintf(key, sizeof key, "%s+%s", module, offset);
+  if (!json_object_get(cache, key))
+    json_object_set_new_nocheck(cache, key, json_array());
+  return json_object_get(cache, key);
 }
 
-static json_t *run_symbolizer(char **arguments) {
+static void add_frame(const char *module, const char *offset, json_t *frame) {
+  record_set_text(frame, "module", module);
+  record_set_text(frame, "offset", offset);
+  json_array_append_new(frames_at(module, offset), frame);
+}
+
+static void read_frames(FILE *from) {
+  enum { MODULE, OFFSET, FUNCTION, PATH, LINE, COLUMN, FIELD_COUNT };
+  for (bool is_whole = true; is_whole;) {
+    char *fields[FIELD_COUNT] = {0};
+    for (int i = 0; i < FIELD_COUNT && is_whole; i++)
+      is_whole = getdelim(&fields[i], &(size_t){0}, 0, from) > 0;
+    if (is_whole)
+      add_frame(fields[MODULE], fields[OFFSET],
+                record_frame(fields[FUNCTION], fields[PATH],
+                             strtol(fields[LINE], NULL, 10),
+                             strtol(fields[COLUMN], NULL, 10)));
+    for (int i = 0; i < FIELD_COUNT; i++)
+      free(fields[i]);
+  }
+}
+
+static void run_symbolizer(char **arguments) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC))
-    return NULL;
+    return;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -72,7 +84,8 @@ static json_t *run_symbolizer(char **arguments) {
   sigdelset(&others, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &others, &previous);
   FILE *from = fdopen(ends[0], "r");
-  json_t *frames = from ? read_frames(from) : NULL;
+  if (from)
+    read_frames(from);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   if (from)
     fclose(from);
@@ -80,32 +93,35 @@ static json_t *run_symbolizer(char **arguments) {
     close(ends[0]);
   while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
     continue;
-  return frames;
 }
 
-// A return address belongs to the line after the call.
-static uintptr_t call_offset(const Stack *stack, uint32_t i) {
-  return stack->pcs[i] - 1 - stack->modules[i]->load_bias;
-}
-
+// Stacks share most of their addresses, and each is asked for only once.
 static json_t *symbolize(const Stack *stack) {
-  char offsets[STACK_MAX_FRAMES][sizeof "0x0123456789abcdef"];
+  Offset offsets[STACK_MAX_FRAMES];
   char *arguments[2 * STACK_MAX_FRAMES + 2] = {symbolizer_path};
+  size_t count = 1;
   for (uint32_t i = 0; i < stack->code_depth; i++) {
-    snprintf(offsets[i], sizeof *offsets, "0x%" PRIxPTR, call_offset(stack, i));
-    arguments[2 * i + 1] = stack->modules[i]->path;
-    arguments[2 * i + 2] = offsets[i];
+    const Module *module = stack->modules[i];
+    // A return address belongs to the line after the call.
+    snprintf(offsets[i], sizeof *offsets, "0x%" PRIxPTR,
+             stack->pcs[i] - 1 - module->load_bias);
+    bool is_known = json_array_size(frames_at(module->path, offsets[i]));
+    for (size_t asked = 1; asked < count && !is_known; asked += 2)
+      is_known = !strcmp(arguments[asked], module->path) &&
+                 !strcmp(arguments[asked + 1], offsets[i]);
+    if (!is_known) {
+      arguments[count++] = module->path;
+      arguments[count++] = offsets[i];
+    }
   }
-  json_t *frames = run_symbolizer(arguments);
-  if (json_array_size(frames))
-    return frames;
-  json_decref(frames);
-  frames = json_array();
+  if (count > 1)
+    run_symbolizer(arguments);
+  json_t *frames = json_array();
   for (uint32_t i = 0; i < stack->code_depth; i++) {
-    json_t *frame = json_object();
-    record_set_text(frame, "module", stack->modules[i]->path);
-    record_set_text(frame, "offset", offsets[i]);
-    json_array_append_new(frames, frame);
+    const char *module = stack->modules[i]->path;
+    if (!json_array_size(frames_at(module, offsets[i])))
+      add_frame(module, offsets[i], json_object());
+    json_array_extend(frames, frames_at(module, offsets[i]));
   }
   return frames;
 }
