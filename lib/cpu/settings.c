@@ -2,6 +2,7 @@
 #include "cpu/support.h"
 
 #include <ctype.h>
+#include <hip/hip_version.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -44,7 +45,7 @@ static void read_settings(void) {
       .cache_mb = read_number("HIPSAN_CPU_CACHE_MB", 512, 0, 1 << 24),
       .deadlock_seconds =
           read_number("HIPSAN_CPU_DEADLOCK_SECONDS", 10, 1, 1 << 24),
-      .hip_major = read_number("HIPSAN_CPU_HIP_MAJOR", 6, 6, 7),
+      .hip_major = read_number("HIPSAN_CPU_HIP_MAJOR", HIP_VERSION_MAJOR, 6, 7),
       .arch = read_text("HIPSAN_CPU_ARCH"),
       .cache_dir = read_text("HIPSAN_CPU_CACHE_DIR")};
 }

@@ -123,6 +123,20 @@ hipError_t hipLaunchCooperativeKernel(const void *function, dim3 blocks,
                 stream);
 }
 
+#if HIP_VERSION_MAJOR >= 7
+// The other attributes are hints.
+hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *config,
+                              const void *function, void **parameters) {
+  REQUIRE(config, hipErrorInvalidConfiguration);
+  LaunchRequest request = {function, config->gridDim, config->blockDim,
+                           config->dynamicSmemBytes, .parameters = parameters};
+  for (unsigned i = 0; i < config->numAttrs; ++i)
+    if (config->attrs[i].id == hipLaunchAttributeCooperative)
+      request.is_cooperative = config->attrs[i].val.cooperative;
+  return launch(request, config->stream);
+}
+#endif
+
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned y,
                                  unsigned z, unsigned size_x, unsigned size_y,
                                  unsigned size_z, unsigned shared,
