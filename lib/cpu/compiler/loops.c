@@ -75,8 +75,9 @@ BlockOrder order_blocks(Value function) {
   qsort(order.nodes, count, sizeof(BlockNode), compare_nodes);
   Search search = {.order = order, .first = count};
   visit(&search, node_of(&order, LLVMGetEntryBasicBlock(function)));
-  if (search.first)
-    fatal("%s has unreachable blocks", name_of(function));
+  for (unsigned i = 0; i < count; ++i) // blocks that are never reached
+    if (!order.nodes[i].number)
+      visit(&search, &order.nodes[i]);
   for (unsigned header = 0; header < count; ++header)
     for (unsigned i = header; i < order.items[header].loop_end; ++i)
       order.items[i].loop = (int)header;

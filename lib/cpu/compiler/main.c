@@ -69,7 +69,7 @@ static Value isolate_kernel(Value kernel) {
   if (needs_cleaning)
     run_passes("cgscc(inline,function(sroa,early-cse,simplifycfg))");
   run_passes("always-inline,globaldce,"
-             "function(unreachableblockelim,loop-simplify,break-crit-edges)");
+             "function(loop-simplify,break-crit-edges)");
   return body;
 }
 
