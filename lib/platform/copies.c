@@ -313,6 +313,20 @@ COPY_PAIR(fill_2d, WAITING(Memset2D), ASYNC(Memset2D),
           (void *, to), (size_t, pitch), (int, value), (size_t, width),
           (size_t, height))
 
+#define FILL_ROWS(bits, Value)                                                 \
+  COPY_PAIR(fill_2d_##bits,                                                    \
+            (hipMemsetD2D##bits, cuMemsetD2D##bits##_v2,                       \
+             cuMemsetD2D##bits##_v2_ptds),                                     \
+            (hipMemsetD2D##bits##Async, cuMemsetD2D##bits##Async,              \
+             cuMemsetD2D##bits##Async_ptsz),                                   \
+            check_rows(entry, WRITE, COPY_HOST_TO_DEVICE, to, pitch,           \
+                       saturating_multiply(width, sizeof value), height),      \
+            (void *, to), (size_t, pitch), (Value, value), (size_t, width),    \
+            (size_t, height))
+FILL_ROWS(8, unsigned char)
+FILL_ROWS(16, unsigned short)
+FILL_ROWS(32, unsigned)
+
 COPY_PAIR(fill_3d, WAITING(Memset3D), ASYNC(Memset3D),
           check_range(entry->name, WRITE, SIDE_DEVICE, address_of(to.pointer),
                       copy_side_range(&(Copy3DSide){.pointer = to}, extent)),

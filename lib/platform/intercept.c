@@ -1,6 +1,7 @@
 #include "platform/intercept.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 
 typedef struct {
@@ -39,10 +40,14 @@ static bool is_own(void *symbol) {
          found.dli_fbase == own.dli_fbase;
 }
 
-// Only the program's own search order tells whether hipsan came first. That of
-// this library would also include the plugin that needed it.
-static bool comes_first(const char *function) {
-  return is_own(dlsym(dlopen(NULL, RTLD_LAZY), function));
+// Every call has come here only if hipsan was loaded before the vendor's
+// library, and is first in the program's own search order.
+static bool comes_first(const Library *library, const char *function) {
+  struct link_map *earlier = NULL;
+  dlinfo(library->handle, RTLD_DI_LINKMAP, &earlier);
+  while (earlier && !is_own(earlier->l_ld))
+    earlier = earlier->l_prev;
+  return earlier && is_own(dlsym(dlopen(NULL, RTLD_LAZY), function));
 }
 
 void *interceptor_of(void *real) {
@@ -62,7 +67,8 @@ static bool select_vendor(Library *library) {
                   "runtime (libcudart.so) cannot be loaded");
       return false;
     }
-    is_interposed = comes_first(library == &hip ? "hipMalloc" : "cudaMalloc");
+    is_interposed =
+        comes_first(library, library == &hip ? "hipMalloc" : "cudaMalloc");
     Library *none = NULL;
     atomic_compare_exchange_strong(&vendor, &none, library);
   }

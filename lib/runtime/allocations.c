@@ -77,6 +77,10 @@ static void add(Object description) {
                             description.memory == MEMORY_MANAGED;
   {
     HOLD(&state_mutex);
+    // HIP lets programs register memory that it knows already.
+    if (description.memory == MEMORY_REGISTERED &&
+        !object_join_overlaps(&description))
+      return;
     Object *object = object_add(&description);
     if (object->is_poisoned)
       poison(object_end(object), object->end);

@@ -28,16 +28,16 @@ static bool overlaps_own_object(uint64_t first, uint64_t end) {
 
 bool adopt(uint64_t pointer) {
   VendorAllocation found;
-  bool is_known =
-      platform_describe(pointer, &found) && pointer - found.base < found.bytes;
+  bool is_known = platform_describe(pointer, &found);
+  bool has_range = is_known && pointer - found.base < found.bytes;
   HOLD(&state_mutex);
   Object *old = object_in_layer(LAYER_ALLOCATIONS, pointer);
   if (old && old->is_adopted) {
-    if (is_known && old->base == found.base && old->bytes == found.bytes)
+    if (has_range && old->base == found.base && old->bytes == found.bytes)
       return true;
     object_remove(old);
   }
-  if (is_known && !overlaps_own_object(found.base, found.base + found.bytes))
+  if (has_range && !overlaps_own_object(found.base, found.base + found.bytes))
     object_add(&(Object){.base = found.base,
                          .bytes = MIN(found.bytes, HIPSAN_SIZE_MASK),
                          .memory = found.memory,
@@ -46,9 +46,18 @@ bool adopt(uint64_t pointer) {
   return is_known;
 }
 
-Object *object_ending_at(uint64_t pointer) {
-  Object *below = object_at(pointer - 1);
-  return object_is_live(below) && object_end(below) == pointer ? below : NULL;
+// The live object that `pointer`, which points to `object`, is the end of.
+static const Object *object_ending_at(uint64_t pointer, Object *object) {
+  bool is_in_object = object && object->memory != MEMORY_POOL;
+  if (is_in_object &&
+      (pointer != object->first || object->alone_at == objects_version))
+    return NULL;
+  const Object *below = object_at(pointer - 1);
+  if (object_is_live(below) && object_end(below) == pointer)
+    return below;
+  if (is_in_object)
+    object->alone_at = objects_version;
+  return NULL;
 }
 
 static bool is_host_memory(uint64_t pointer) {
@@ -78,14 +87,11 @@ static bool is_firm(const Object *object, uint64_t pointer) {
   return object_is_firm(object) && pointer < object_end(object);
 }
 
-HipsanBounds bounds_of_argument(const Device *device, const Object *object,
+HipsanBounds bounds_of_argument(const Device *device, Object *object,
                                 uint64_t pointer) {
   if (pointer < HIPSAN_NULL_PAGE_BYTES)
     return (HipsanBounds){0, 0};
-  bool starts_here = object && pointer == object->first;
-  const Object *below = !object || starts_here || object->memory == MEMORY_POOL
-                            ? object_ending_at(pointer)
-                            : NULL;
+  const Object *below = object_ending_at(pointer, object);
   if (below && (!object || object->memory == MEMORY_POOL))
     return (HipsanBounds){below->base, below->bytes};
 

@@ -17,12 +17,9 @@ bool adopt(uint64_t pointer);
 
 // The rest needs the state mutex.
 
-// The live object that ends exactly at `pointer` with no redzone, if any.
-Object *object_ending_at(uint64_t pointer);
-
 // The bounds of a kernel argument that points to `object`, which may be null.
 // They lack the origin and the index.
-HipsanBounds bounds_of_argument(const Device *device, const Object *object,
+HipsanBounds bounds_of_argument(const Device *device, Object *object,
                                 uint64_t pointer);
 
 #endif

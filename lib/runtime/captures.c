@@ -81,7 +81,7 @@ static uint64_t key_of(const Launch *launch) {
 
 static HipsanBounds bounds_to_keep(const Launch *launch, uint64_t pointer,
                                    bool is_captured) {
-  const Object *object = object_at(pointer);
+  Object *object = object_at(pointer);
   if (object && object->is_graph_owned) {
     // The graph decides its life, whatever the last replay did.
     Object in_graph = *object;

@@ -83,7 +83,7 @@ static Plan choose_plan(const FreeCall *call, const Object *object,
     return PLAN_ASK_VENDOR;
   if (!object_is_live(object) || object->base != address ||
       !can_free(call->family, object->memory))
-    return PLAN_REPORT;
+    return call->family == FREE_REGISTRATION ? PLAN_ASK_VENDOR : PLAN_REPORT;
   bool may_hold = object->is_stream_ordered ? call->family == FREE_IN_ORDER
                                             : call->family == FREE_DEVICE ||
                                                   call->family == FREE_PINNED;
@@ -211,14 +211,21 @@ static Status hold_block_in_order(const FreeCall *call, const Object *found) {
   return status;
 }
 
+static bool is_bad_free(const FreeCall *call, const Object *found,
+                        Status status) {
+  // Programs unregister ordinary memory just in case.
+  if (call->family == FREE_REGISTRATION)
+    return status && status != STATUS_SHUT_DOWN && found->bytes &&
+           object_is_live(found);
+  // Destructors free what a reset has freed already.
+  return !found->was_reset && (status == STATUS_INVALID_VALUE ||
+                               status == STATUS_INVALID_DEVICE_POINTER);
+}
+
 static Status ask_vendor(const FreeCall *call, void *pointer,
                          const Object *found, StackId stack) {
   Status status = pass_on(call, pointer);
-  bool is_refused =
-      status == STATUS_INVALID_VALUE || status == STATUS_INVALID_DEVICE_POINTER;
-  // Programs unregister memory just in case, and destructors free what a reset
-  // has freed already.
-  if (is_refused && !found->was_reset && call->family != FREE_REGISTRATION)
+  if (is_bad_free(call, found, status))
     report_bad_free(call, pointer, found->bytes ? found : NULL, stack);
   HOLD(&state_mutex);
   Object *object = object_in_layer(LAYER_ALLOCATIONS, address_of(pointer));

@@ -3,9 +3,6 @@
 #include "runtime/history.h"
 
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 // A kernel's guesses are at fixed offsets, so only the start of a copy matters.
 enum { WORDS_SCANNED = 512, POINTERS_PER_COPY = 128, MAX_POINTERS = 1 << 20 };
@@ -21,6 +18,10 @@ typedef struct {
   size_t count;
 } Words;
 
+typedef struct __attribute__((packed)) {
+  uint64_t value;
+} Word;
+
 static bool is_pinned(const Object *object, uint64_t address, uint64_t bytes) {
   return object_is_live(object) && !object->is_adopted &&
          object->memory == MEMORY_PINNED &&
@@ -30,12 +31,6 @@ static bool is_pinned(const Object *object, uint64_t address, uint64_t bytes) {
 static bool may_be_pointer(uint64_t word) {
   return word >= atomic_load_explicit(&objects_lowest, memory_order_relaxed) &&
          word < atomic_load_explicit(&objects_highest, memory_order_relaxed);
-}
-
-// A child of a process that has made copies cannot use the GPU.
-static pid_t process_id(void) {
-  static _Atomic pid_t known;
-  return known ? known : (known = getpid());
 }
 
 // Returns whether any of the words may be a pointer.
@@ -53,15 +48,12 @@ static bool read_words(Words *read, const void *from, uint64_t bytes) {
     if (is_known && !is_pinned(source, address_of(from), bytes))
       return false;
   }
-  // Vendors accept device memory here whatever the call says, so the
-  // system reads unknown addresses. Both ways bypass host ASan.
+  // Vendors accept device memory here, whatever the call says. A plain memcpy
+  // would show a poisoned pool to host ASan.
   if (is_known)
     for (size_t index = 0; index < read->count; ++index)
-      __builtin_memcpy(&read->words[index], (const uint64_t *)from + index,
-                       sizeof(uint64_t));
-  else if (syscall(SYS_process_vm_readv, process_id(),
-                   &(struct iovec){read->words, bytes}, 1,
-                   &(struct iovec){(void *)from, bytes}, 1, 0) != (long)bytes)
+      read->words[index] = ((const volatile Word *)from)[index].value;
+  else if (read_any_address(read->words, address_of(from), bytes) != READ_DONE)
     return false;
   for (size_t index = 0; index < read->count; ++index)
     if (may_be_pointer(read->words[index]))
@@ -147,9 +139,9 @@ static uint64_t guess_pointer(const Launch *launch, uint32_t slot) {
   return source ? pointer_at(source + entry->offset) : KNOWN_NULL;
 }
 
-const Object *guess_object(Launch *launch, uint32_t slot) {
+Object *guess_object(Launch *launch, uint32_t slot) {
   uint64_t pointer = guess_pointer(launch, slot);
-  const Object *object = pointer > KNOWN_NULL ? object_at(pointer) : NULL;
+  Object *object = pointer > KNOWN_NULL ? object_at(pointer) : NULL;
   bool is_usable = object_is_live(object) && pointer < object_end(object) &&
                    (!object->is_adopted || platform_is_interposed()) &&
                    device_reaches(launch->kernel->device, object);

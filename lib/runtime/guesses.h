@@ -21,6 +21,6 @@ void guesses_review(Device *device);
 
 // The live object that a guessed slot probably points to, if any. Sets the
 // slot's pointer, given the slots before it, and `lacks_guess` if need be.
-const Object *guess_object(Launch *launch, uint32_t slot);
+Object *guess_object(Launch *launch, uint32_t slot);
 
 #endif

@@ -76,11 +76,13 @@ static const HipsanKernelEntry *find_entry(const Image *image,
 }
 
 // Needs the state mutex.
-static void add_variable(Image *image, const Object *description) {
+static void add_variable(Image *image, Object *description) {
   if (!description->base || !description->bytes ||
       description->bytes > HIPSAN_SIZE_MASK ||
       object_end(description) < description->base)
     return;
+  // Linkers let one string be the tail of another.
+  object_join_overlaps(description);
   object_add(description)->born_at = 0;
   APPEND(image->globals, image->global_count, description->base);
 }

@@ -147,8 +147,8 @@ static bool resolve(Launch *launch) {
   HOLD(&state_mutex);
   for (uint32_t slot = 0; slot < launch_slot_count(launch); ++slot) {
     bool guesses = launch_guesses(launch, slot);
-    const Object *object = guesses ? guess_object(launch, slot)
-                                   : object_at(launch->pointers[slot]);
+    Object *object = guesses ? guess_object(launch, slot)
+                             : object_at(launch->pointers[slot]);
     uint64_t pointer = launch->pointers[slot];
     has_doubts |= !guesses && needs_adoption(object, pointer);
     launch_set_bounds(
@@ -309,7 +309,8 @@ void launch_begin(Launch *launch, const KernelCall *call,
   if (launch->outcome != LAUNCH_CHECKED)
     return;
   LaunchRecord record = launch_record(launch, stack_capture());
-  if (!flags.halt_on_error && record.serial % LAUNCHES_PER_COLLECTION == 0)
+  static atomic_uint checked_launches;
+  if (!flags.halt_on_error && ++checked_launches % LAUNCHES_PER_COLLECTION == 0)
     errors_collect();
   if (capture == CAPTURE_UNSEEN)
     NOTICE_ONCE("a graph is captured where hipsan cannot see its replays, so "

@@ -7,7 +7,7 @@
 
 static HipsanBounds current_bounds(const CheckedNode *node, uint32_t slot) {
   uint64_t pointer = node->launch.pointers[slot];
-  const Object *block = object_in_layer(LAYER_ALLOCATIONS, pointer);
+  Object *block = object_in_layer(LAYER_ALLOCATIONS, pointer);
   HipsanBounds kept = node->note->kept[slot];
   if (kept.base && (!block || object_is_live(block) || block->is_graph_owned))
     return kept;
@@ -23,7 +23,7 @@ static HipsanBounds current_bounds(const CheckedNode *node, uint32_t slot) {
 // Pieces and a graph's own blocks are not guessed: which of them the node has
 // is a matter of its serial.
 static HipsanBounds guessed_bounds(Launch *launch, uint32_t slot) {
-  const Object *object = guess_object(launch, slot);
+  Object *object = guess_object(launch, slot);
   if (object &&
       (object->memory == MEMORY_POOL_PIECE || object->is_graph_owned)) {
     launch->pointers[slot] = 0;

@@ -157,6 +157,22 @@ Object *object_add(const Object *description) {
   return object;
 }
 
+bool object_join_overlaps(Object *description) {
+  uint64_t first = description->base, end = object_end(description);
+  FOR_EACH_OBJECT (other, LAYER_ALLOCATIONS, description->base,
+                   object_end(description)) {
+    if (!object_is_live(other) || other->is_adopted)
+      continue;
+    if (other->memory != description->memory)
+      return false;
+    first = MIN(first, other->first);
+    end = MAX(end, other->end);
+  }
+  description->base = first;
+  description->bytes = end - first;
+  return true;
+}
+
 void object_mark_freed(Object *object, StackId stack) {
   object->state = OBJECT_HELD;
   object->freed_at = next_serial;

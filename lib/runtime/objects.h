@@ -32,7 +32,8 @@ struct Object {
   uint64_t base, bytes, redzone;
   uint64_t first, end;        // the part that no newer object has replaced
   uint64_t born_at, freed_at; // as in HipsanShadowObject
-  uint64_t free_ticket;       // tells one call's free from another's
+  uint64_t alone_at;    // a version at which no live object ended at `first`
+  uint64_t free_ticket; // tells one call's free from another's
   MemoryKind memory;
   ObjectState state;
   int device;
@@ -59,6 +60,9 @@ extern _Atomic uint64_t objects_lowest, objects_highest;
 
 // Adds a live copy of `description`, in the place of whatever it overlaps.
 Object *object_add(const Object *description);
+// Widens `description` over the live objects that it overlaps. Returns false if
+// one of them is of another kind.
+bool object_join_overlaps(Object *description);
 void object_remove(Object *object);
 // Removes the range from the layer; parts outside it stay.
 void objects_erase(Layer layer, uint64_t first, uint64_t end);

@@ -26,16 +26,24 @@ static RangeVerdict judge(Side side, uint64_t pointer, Range range,
   const Object *object = covers_pool(range)
                              ? object_in_layer(LAYER_ALLOCATIONS, pointer)
                              : object_at(pointer);
-  if (!object)
-    return RANGE_FINE;
+  // A null pointer is left to the vendor, whose error programs test for.
+  if (!object) {
+    *finding = (Finding){.kind = FINDING_WILD_POINTER};
+    return side == SIDE_DEVICE && pointer >= HIPSAN_NULL_PAGE_BYTES
+               ? RANGE_IN_DOUBT
+               : RANGE_FINE;
+  }
   // Host memory goes on past a registration, and a graph's block is live in
   // the graph, whatever the last replay did.
-  if (object->memory == MEMORY_REGISTERED || object->is_graph_owned ||
+  if (object->memory == MEMORY_REGISTERED ||
+      (object->is_graph_owned &&
+       (object->born_at || !object_is_live(object))) ||
       (object_is_live(object) && contains(object, range)))
     return RANGE_FINE;
   bool is_in_doubt = needs_adoption(object, pointer);
   // A block that went back to the vendor may be ordinary host memory by now.
-  if (is_in_doubt && !object_is_live(object) && side == SIDE_ANY)
+  if (object->state == OBJECT_RELEASED && object->memory != MEMORY_POOL_PIECE &&
+      side == SIDE_ANY)
     return RANGE_FINE;
   finding->kind =
       object_is_live(object) ? FINDING_OUT_OF_BOUNDS : FINDING_USE_AFTER_FREE;
@@ -46,11 +54,15 @@ static RangeVerdict judge(Side side, uint64_t pointer, Range range,
 static bool is_faulty(Side side, uint64_t pointer, Range range,
                       Finding *finding) {
   RangeVerdict verdict = judge(side, pointer, range, finding);
-  if (verdict == RANGE_IN_DOUBT) {
-    adopt(pointer);
-    verdict = judge(side, pointer, range, finding);
-  }
-  return verdict != RANGE_FINE;
+  if (verdict != RANGE_IN_DOUBT)
+    return verdict == RANGE_FAULTY;
+  bool is_known = adopt(pointer);
+  if (judge(side, pointer, range, finding) == RANGE_FINE)
+    return false;
+  // HIP accepts host memory where the call says device.
+  char byte;
+  return finding->kind != FINDING_WILD_POINTER ||
+         (!is_known && read_any_address(&byte, pointer, 1) == READ_FAULTED);
 }
 
 // The vendor may copy by DMA, where host ASan would see nothing.

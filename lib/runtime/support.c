@@ -2,9 +2,13 @@
 #include "runtime/report/report.h"
 
 #include <Judy.h>
+#include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 static void *need(void *memory) {
   if (!memory || memory == PJERR)
@@ -53,6 +57,22 @@ void *map_at_or_after(const Map *map, uint64_t *key) {
 }
 
 void map_clear(Map *map) { JudyLFreeArray(&map->judy, PJE0); }
+
+ReadResult read_any_address(void *to, uint64_t from, size_t bytes) {
+  // A child of a process that has made copies cannot use the GPU.
+  static _Atomic pid_t process;
+  if (!process)
+    process = getpid();
+  int programs_errno = errno;
+  long count =
+      syscall(SYS_process_vm_readv, process, &(struct iovec){to, bytes}, 1,
+              &(struct iovec){(void *)from, bytes}, 1, 0);
+  ReadResult result = count == (long)bytes            ? READ_DONE
+                      : count >= 0 || errno == EFAULT ? READ_FAULTED
+                                                      : READ_FORBIDDEN;
+  errno = programs_errno;
+  return result;
+}
 
 static int match_library(struct dl_phdr_info *library, size_t size,
                          void *data) {

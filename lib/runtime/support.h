@@ -54,6 +54,10 @@ void map_clear(Map *map);
                        value##_key != UINT64_MAX;                              \
          ++value##_key)
 
+// Copies from an address that may not be the host's, unseen by host ASan.
+typedef enum { READ_DONE, READ_FAULTED, READ_FORBIDDEN } ReadResult;
+ReadResult read_any_address(void *to, uint64_t from, size_t bytes);
+
 // The path of a loaded library whose file name starts with `prefix`, or NULL.
 const char *find_loaded_library(const char *prefix);
 

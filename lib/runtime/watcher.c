@@ -5,9 +5,9 @@
 #include <string.h>
 #include <time.h>
 
-// The thread leaves a finding alone for a second: the synchronizing call can
-// also tell how many lanes failed, and at which other sites.
-enum { POLL_MILLISECONDS = 100, GRACE_POLLS = 10 };
+// The thread leaves a finding alone for three seconds: the synchronizing call
+// can also tell how many lanes failed, and at which other sites.
+enum { POLL_MILLISECONDS = 100, GRACE_POLLS = 30 };
 
 static atomic_bool is_running;
 static struct sigaction programs_abort_action;

@@ -52,6 +52,13 @@ CASE(FREED) {
   TRY(hipMemcpy(host, block, 100, hipMemcpyDeviceToHost));
 }
 
+CASE(NOWHERE) {
+  // NOWHERE: ERROR: AddressSanitizer: wild-pointer
+  // NOWHERE: WRITE of size 4 in
+  // NOWHERE-OPTIONS: halt_on_error=1
+  TRY(hipMemcpy(bug ? (char *)(1L << 33) + (1L << 46) : allocate(4), host, 4, hipMemcpyHostToDevice));
+}
+
 CASE(FILLS) {
   char *block = allocate(100);
   // FILLS: ERROR: AddressSanitizer: out-of-bounds

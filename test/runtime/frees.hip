@@ -163,6 +163,15 @@ CASE(REGISTERED_AS_PINNED) {
   (void)(bug ? hipHostFree(host) : hipHostUnregister(host));
 }
 
+CASE(PINNED_AS_REGISTERED) {
+  // PINNED_AS_REGISTERED: ERROR: AddressSanitizer: invalid-free
+  char on_host;
+  void *block;
+  OK(hipHostMalloc(&block, 100, 0));
+  EXPECT(hipHostUnregister(bug ? block : &on_host) != hipSuccess);
+  (void)hipGetLastError();
+}
+
 __device__ int variable;
 
 CASE(VARIABLE) {

@@ -192,7 +192,8 @@ static char *map_two(size_t *granule) {
     hipMemGenericAllocationHandle_t handle;
     OK(hipMemCreate(&handle, *granule, &properties, 0));
     OK(hipMemMap(hipDeviceptr_t(base + index * *granule), *granule, 0, handle, 0));
-    OK(hipMemSetAccess(hipDeviceptr_t(base + index * *granule), *granule, &access, 1));
+    if (hipMemSetAccess(hipDeviceptr_t(base + index * *granule), *granule, &access, 1))
+      return nullptr;
   }
   return base;
 }

@@ -40,7 +40,8 @@ CASE(HUGE_ALLOCATION) {
 
 CASE(TEN_MILLION_LANES) {
   // TEN_MILLION_LANES: ERROR: AddressSanitizer: out-of-bounds
-  // TEN_MILLION_LANES: , and 10239999 more times
+  // TEN_MILLION_LANES: {{10239999 more times|10240000 failures}}
+  // TEN_MILLION_LANES-OPTIONS: halt_on_error=0
   poke<<<40000, 256>>>(allocate(1), bug);
   OK(hipDeviceSynchronize());
 }

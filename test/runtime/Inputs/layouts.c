@@ -27,6 +27,12 @@ SAME(HIP_ATTRIBUTE_MULTIPROCESSORS, hipDeviceAttributeMultiprocessorCount);
 SAME(HIP_ATTRIBUTE_PAGEABLE_ACCESS, hipDeviceAttributePageableMemoryAccess);
 SAME(POINTER_RANGE_SIZE, HIP_POINTER_ATTRIBUTE_RANGE_SIZE);
 SAME(STATUS_SHUT_DOWN, hipErrorDeinitialized);
+#if HIP_VERSION_MAJOR >= 7
+SIZE(LaunchAttribute, hipLaunchAttribute);
+FIELD(LaunchConfig, attribute_count, hipLaunchConfig_t, numAttrs);
+FIELD(LaunchConfig, attribute_count, HIP_LAUNCH_CONFIG, numAttrs);
+SAME(LAUNCH_ATTRIBUTE_COOPERATIVE, hipLaunchAttributeCooperative);
+#endif
 #else
 #include <cuda.h>
 #include <cuda_runtime_api.h>
