@@ -305,9 +305,14 @@ void record_print(FILE *out, const json_t *record, bool color) {
     put_position(out, "    or at ", frame);
     fputs(", which the optimizer merged with it\n", out);
   }
-  put_source(&p, record);
+  // The source line follows its stack, which for a leak is the allocation's.
+  bool is_leak = record_is(record, "kind", "leak");
+  if (!is_leak)
+    put_source(&p, record);
   fputc('\n', out);
   put_objects(&p, record);
+  if (is_leak)
+    put_source(&p, record);
   if (in_kernel)
     put_launch(&p, record);
   put_hint(out, record);
