@@ -5,10 +5,8 @@
 #include <pthread.h>
 
 // The linker's names for the start of this library and the end of its code.
-extern const char library_start[] __asm__("__ehdr_start")
-    __attribute__((visibility("hidden")));
-extern const char library_end[] __asm__("__etext")
-    __attribute__((visibility("hidden")));
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
 
 typedef struct Frame {
   const struct Frame *caller;
@@ -31,7 +29,7 @@ static __attribute__((noinline)) StackRange find_thread_stack(void) {
 }
 
 static bool is_in_hipsan(uintptr_t pc) {
-  return pc >= (uintptr_t)library_start && pc < (uintptr_t)library_end;
+  return pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)__etext;
 }
 
 // Code without frame pointers leaves anything in that register, so the walk
