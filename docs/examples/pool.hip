@@ -1,4 +1,5 @@
-// A bump allocator with annotations, and a kernel that overruns one of its pieces.
+// A bump allocator with annotations, and a kernel that overruns one of its
+// pieces.
 #include <hip/hip_runtime.h>
 #include <sanitizer/hipsan_interface.h>
 

@@ -99,7 +99,7 @@ static Plan begin_free(const FreeCall *call, uint64_t address, StackId stack,
   Object *object = object_in_layer(LAYER_ALLOCATIONS, address);
   *found = object ? *object : (Object){0};
   Plan plan = choose_plan(call, object, address);
-  if (plan == PLAN_RELEASE || plan == PLAN_HOLD) {
+  if (object && (plan == PLAN_RELEASE || plan == PLAN_HOLD)) {
     object_mark_freed(object, stack);
     found->free_ticket = object->free_ticket = objects_version;
     // The vendor may hand the address to another thread before the call ends.

@@ -23,7 +23,7 @@ typedef struct __attribute__((packed)) {
 } Word;
 
 static bool is_pinned(const Object *object, uint64_t address, uint64_t bytes) {
-  return object_is_live(object) && !object->is_adopted &&
+  return object && object_is_live(object) && !object->is_adopted &&
          object->memory == MEMORY_PINNED &&
          address + bytes <= object_end(object);
 }
@@ -142,7 +142,8 @@ static uint64_t guess_pointer(const Launch *launch, uint32_t slot) {
 Object *guess_object(Launch *launch, uint32_t slot) {
   uint64_t pointer = guess_pointer(launch, slot);
   Object *object = pointer > KNOWN_NULL ? object_at(pointer) : NULL;
-  bool is_usable = object_is_live(object) && pointer < object_end(object) &&
+  bool is_usable = object && object_is_live(object) &&
+                   pointer < object_end(object) &&
                    (!object->is_adopted || platform_is_interposed()) &&
                    device_reaches(launch->kernel->device, object);
   launch->pointers[slot] = is_usable ? pointer : 0;

@@ -99,7 +99,10 @@ void allocation_import(const void *pointer) {
 bool import_is_shared(const void *pointer) {
   HOLD(&state_mutex);
   Object *object = object_in_layer(LAYER_ALLOCATIONS, address_of(pointer));
-  return object && object->extra_opens && object->extra_opens--;
+  if (!object || !object->extra_opens)
+    return false;
+  --object->extra_opens;
+  return true;
 }
 
 // From the base of registered memory to that of its alias.
@@ -125,7 +128,7 @@ void alias_remove(const void *pointer) {
   void *alias = map_remove(&aliases, address_of(pointer));
   Object *object =
       alias ? object_in_layer(LAYER_ALLOCATIONS, address_of(alias)) : NULL;
-  if (object_is_live(object) && object->memory == MEMORY_REGISTERED) {
+  if (object && object_is_live(object) && object->memory == MEMORY_REGISTERED) {
     object_mark_freed(object, stack);
     object_release(object);
   }

@@ -65,8 +65,8 @@ ReadResult read_any_address(void *to, uint64_t from, size_t bytes) {
     process = getpid();
   int programs_errno = errno;
   long count =
-      syscall(SYS_process_vm_readv, process, &(struct iovec){to, bytes}, 1,
-              &(struct iovec){(void *)from, bytes}, 1, 0);
+      syscall(SYS_process_vm_readv, (long)process, &(struct iovec){to, bytes},
+              1L, &(struct iovec){(void *)from, bytes}, 1L, 0L);
   ReadResult result = count == (long)bytes            ? READ_DONE
                       : count >= 0 || errno == EFAULT ? READ_FAULTED
                                                       : READ_FORBIDDEN;
