@@ -5,8 +5,11 @@
 #include "record.h"
 #include "shadow.h"
 
-INLINE HipsanAccessInfo UNCHANGING *current_info(Request *request) {
-  return (HipsanAccessInfo UNCHANGING *)request->accesses + request->index;
+// The pass defines it.
+extern const HipsanAccessInfo GLOBAL __hipsan_accesses[];
+
+INLINE const HipsanAccessInfo GLOBAL *current_info(Request *request) {
+  return __hipsan_accesses + (request->first + request->index);
 }
 
 INLINE uint64_t word(Request *request, unsigned index) {
@@ -120,8 +123,10 @@ INLINE bool judge(Request *request) {
   return request->fault == HIPSAN_FAULT_WIDENED_ATOMIC;
 }
 
-// Of the accesses with a bit in `asked`, returns those to be carried out.
-COLD uint32_t __hipsan_check(Request *request, uint32_t asked) {
+// Of the accesses from `first` on with a bit in `asked`, returns those to be
+// carried out.
+COLD uint32_t __hipsan_check(Request *request, uint32_t first, uint32_t asked) {
+  request->first = first;
   request->asked = asked;
   request->verdicts = 0;
 #pragma nounroll

@@ -16,7 +16,7 @@ enum {
   HIPSAN_SHAPE_GUESSED = 0x2000    // the inline test was on the host's guess
 };
 
-// What the compiler knows of an access, in a constant array for each request.
+// What the compiler knows of an access. The module has one array of these.
 typedef struct {
   int64_t delta; // from its anchor
   uint64_t bytes;
@@ -28,12 +28,11 @@ typedef struct {
 // Words of 64 bits follow it.
 typedef struct {
   uint64_t device, serial;
-  uint64_t accesses; // the HipsanAccessInfo array
 
   // The cold path's own variables.
   uint64_t address, bytes;
   HipsanBounds bounds, found;
-  uint32_t site, shape, fault, index, asked, verdicts;
+  uint32_t site, shape, fault, first, index, asked, verdicts;
 } HipsanRequest;
 
 #endif

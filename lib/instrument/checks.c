@@ -1,11 +1,17 @@
 #include "checks.h"
 
 #include "cold_path.h"
+#include "fast_test.h"
 #include "hipsan/abi.h"
+#include "loop_ranges.h"
 #include "origins.h"
+#include "request.h"
+
+enum { MANY_CHECKS = 64 };
 
 static bool is_skipped(const Frame *frame, Value instruction) {
-  return frame->lean && get_tag(instruction, TAG_PROVED);
+  return (frame->lean && get_tag(instruction, TAG_PROVED)) ||
+         get_tag(instruction, TAG_RANGE_TESTED);
 }
 
 static void note_unchecked(Instrumenter *instrumenter, Value instruction) {
@@ -44,12 +50,9 @@ static bool is_surely_good(const Target *target, Variable variable) {
 }
 
 // Returns false if the access needs no check.
-static bool aim(Frame *frame, const MemoryOp *op, const Access *access,
-                Target *target) {
+static bool aim(Frame *frame, const Access *access, Target *target) {
   LLVMTargetDataRef layout = frame->instrumenter->layout;
-  *target = (Target){.access = *access,
-                     .delta = access->displacement,
-                     .guarded = is_guarded(op, access)};
+  *target = (Target){.access = *access, .delta = access->displacement};
   target->anchor =
       strip_constant_offset(layout, access->pointer, &target->delta);
   Value root = sole_root(access->pointer);
@@ -79,6 +82,24 @@ static bool aim(Frame *frame, const MemoryOp *op, const Access *access,
   return true;
 }
 
+void add_range_tests(Frame *frame, RangeTest *tests) {
+  FOR_EACH(test, tests) {
+    Check *checks = NULL;
+    FOR_EACH(end, test->ends) {
+      Check check = {.count = 1};
+      if (aim(frame, end, check.targets))
+        arrput(checks, check);
+    }
+    Builder builder = builder_before(test->placeholder);
+    LLVMSetOperand(test->placeholder, 0,
+                   build_fast_test(frame, builder, checks, arrlen(checks)));
+    LLVMDisposeBuilder(builder);
+    arrfree(checks);
+    arrfree(test->ends);
+  }
+  arrfree(tests);
+}
+
 static void emit_guards(Frame *frame) {
   FOR_EACH_INSTRUCTION(call, frame->function) {
     Guard guard;
@@ -96,13 +117,16 @@ void add_checks(Frame *frame, MemoryOp *ops) {
     // Calls have been replaced since, and with them some operands.
     classify(op->instruction, op);
     Check check = {.instruction = op->instruction, .expected = op->expected};
-    for (int i = 0; i < op->count; ++i)
-      check.count +=
-          aim(frame, op, &op->accesses[i], &check.targets[check.count]);
+    for (const Access *access = op->accesses; access < op->accesses + op->count;
+         ++access)
+      if (aim(frame, access, &check.targets[check.count]))
+        check.targets[check.count++].guarded = is_guarded(op, access);
     if (check.count)
       arrput(checks, check);
   }
   arrfree(ops);
+  if (arrlen(checks) > MANY_CHECKS)
+    store_launch_early(frame);
   emit_guards(frame);
 
   Batch *batches = form_batches(frame, checks);

@@ -6,7 +6,8 @@
 
 // Must precede the emission of any other code, which needs no checks.
 MemoryOp *collect_memory_ops(Frame *frame);
-// Frees `ops`.
+// These free their lists.
+void add_range_tests(Frame *frame, RangeTest *tests);
 void add_checks(Frame *frame, MemoryOp *ops);
 
 #endif

@@ -5,8 +5,10 @@
 #include "copies.h"
 #include "library.h"
 #include "lookups.h"
+#include "loop_ranges.h"
 #include "origins.h"
 #include "places.h"
+#include "request.h"
 #include "target.h"
 
 #include <string.h>
@@ -42,6 +44,7 @@ static Value end_prologue(Value function) {
 }
 
 static void instrument_function(Frame *frame) {
+  RangeTest *range_tests = version_loops(frame);
   MemoryOp *ops = collect_memory_ops(frame);
   frame->prologue_end = end_prologue(frame->function);
   if (frame->kernel)
@@ -53,6 +56,7 @@ static void instrument_function(Frame *frame) {
   redirect_calls(frame);
   if (!frame->kernel)
     return_bounds(frame);
+  add_range_tests(frame, range_tests);
   add_checks(frame, ops);
   inline_lookups(frame);
   remove_narrowing(frame->function);
@@ -284,11 +288,12 @@ void instrument_module(LLVMModuleRef module, Kernel *kernels,
     finish_copies(&instrumenter, &kernels[i], &all[i]);
     add_kernel_entry(&instrumenter, &kernels[i], &all[i]);
   }
+  emit_accesses(&instrumenter);
   table_emit(&instrumenter.table);
   remove_unused_functions(library);
   tell_unchecked(&instrumenter);
   arrfree(all);
   arrfree(instrumenter.twins);
-  hmfree(instrumenter.access_lists);
+
   arrfree(instrumenter.indirect_targets);
 }

@@ -2,6 +2,8 @@
 #ifndef HIPSAN_INSTRUMENT_INSTRUMENTER_H
 #define HIPSAN_INSTRUMENT_INSTRUMENTER_H
 
+#include "access.h"
+#include "hipsan/request.h"
 #include "kernel.h"
 #include "pointers.h"
 #include "table_builder.h"
@@ -17,7 +19,8 @@ typedef struct {
   TableBuilder table;
   Value *indirect_targets;
   Twin *twins;
-  ValueMap *access_lists; // from their contents
+  HipsanAccessInfo *accesses;
+  ValueMap *access_lists; // from the contents of one to its place among them
   uint32_t twin_flags;    // the kernel flags that any twin needs
   PointerSet *unchecked_places;
   LLVMMetadataRef first_unchecked_place;
@@ -50,6 +53,12 @@ typedef struct {
 } Lookup;
 
 typedef struct {
+  Value
+      placeholder; // an i1, which holds if all of `ends` pass their inline test
+  Access *ends;
+} RangeTest;
+
+typedef struct {
   Instrumenter *instrumenter;
   Value function, original;
   Kernel *kernel; // NULL in a twin
@@ -66,7 +75,7 @@ typedef struct {
   Value request;  // for the cold path
   Value limits;   // their address in `__asan_launch`, to be set last
   uint32_t flags; // HIPSAN_KERNEL_*
-  bool calls_twins, has_lookups;
+  bool calls_twins, has_lookups, request_has_launch;
 } Frame;
 
 #endif

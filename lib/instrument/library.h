@@ -5,6 +5,7 @@
 #include "ir.h"
 
 #define LIBRARY_CHECK "__hipsan_check"
+#define LIBRARY_ACCESSES "__hipsan_accesses"
 #define LIBRARY_LOOK_UP "__hipsan_look_up"
 #define LIBRARY_MALLOC "__hipsan_malloc"
 #define LIBRARY_FREE "__hipsan_free"

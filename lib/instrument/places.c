@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_CANDIDATES = 4, NEIGHBOR_DEPTH = 4 };
+enum { MOST_CANDIDATES = 8, NEIGHBOR_DEPTH = 4 };
 
 static bool has_line(LLVMMetadataRef location) {
   return location && LLVMDILocationGetLine(location);
@@ -23,7 +23,7 @@ void remember_places(EarlyPlaces **places, Value function) {
     for (LLVMMetadataRef scope = LLVMDILocationGetScope(location); scope;
          scope = bridge_scope_parent(scope)) {
       EarlyPlace *list = hmget(*places, scope);
-      arrput(list, ((EarlyPlace){location, access->kind}));
+      arrput(list, ((EarlyPlace){location, access->kind, access->bytes}));
       hmput(*places, scope, list);
     }
   }
@@ -43,42 +43,68 @@ static LLVMMetadataRef inlined_at(Value context, LLVMMetadataRef location,
       call);
 }
 
+// The accesses of this kind in the instruction's scope, as inlined here.
+static EarlyPlace *early_places_near(EarlyPlaces **places, const MemoryOp *op) {
+  LLVMMetadataRef own = LLVMInstructionGetDebugLoc(op->instruction);
+  EarlyPlace *all = own ? hmget(*places, LLVMDILocationGetScope(own)) : NULL,
+             *near = NULL;
+  FOR_EACH(place, all) {
+    if (place->kind != op->accesses[op->count - 1].kind)
+      continue;
+    arrput(near, *place);
+    arrlast(near).location = inlined_at(op->instruction, place->location,
+                                        LLVMDILocationGetInlinedAt(own));
+  }
+  return near;
+}
+
+// Neighbors that became one vector or memset keep only the first one's line.
+static bool was_widened(EarlyPlaces **places, const MemoryOp *op) {
+  Value value = LLVMIsAStoreInst(op->instruction)
+                    ? LLVMGetOperand(op->instruction, 0)
+                    : op->instruction;
+  if (LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMVectorTypeKind &&
+      !LLVMIsAMemSetInst(op->instruction))
+    return false;
+  EarlyPlace *near = early_places_near(places, op);
+  bool widened = false;
+  FOR_EACH(place, near)
+    widened |= place->location == LLVMInstructionGetDebugLoc(op->instruction) &&
+               place->bytes < op->accesses[op->count - 1].bytes;
+  arrfree(near);
+  return widened;
+}
+
 // A merged access has the scope that its parts shared. They are among the
 // accesses of that scope that no longer exist.
 static bool restore_merged(EarlyPlaces **places, PointerSet **surviving,
                            const MemoryOp *op) {
   Value instruction = op->instruction;
-  LLVMMetadataRef merged = LLVMInstructionGetDebugLoc(instruction);
-  if (!merged)
-    return false;
-  LLVMMetadataRef first = NULL, others[2 * MOST_CANDIDATES];
+  LLVMMetadataRef first = LLVMInstructionGetDebugLoc(instruction),
+                  others[2 * MOST_CANDIDATES];
+  EarlyPlace *near = early_places_near(places, op);
   size_t count = 0;
-  EarlyPlace *candidates = hmget(*places, LLVMDILocationGetScope(merged));
-  FOR_EACH(place, candidates) {
-    LLVMMetadataRef location = inlined_at(instruction, place->location,
-                                          LLVMDILocationGetInlinedAt(merged));
-    if (place->kind != op->accesses[op->count - 1].kind ||
-        hmgeti(*surviving, location) >= 0)
+  unsigned last_line = 0;
+  FOR_EACH(place, near) {
+    unsigned line = LLVMDILocationGetLine(place->location);
+    if (hmgeti(*surviving, place->location) >= 0 || line == last_line)
       continue;
-    if (!first) {
-      first = location;
-    } else if (count == COUNT_OF(others)) {
-      return false;
-    } else if (LLVMDILocationGetLine(location) !=
-               LLVMDILocationGetLine(first)) {
+    last_line = line;
+    if (!has_line(first)) {
+      first = place->location;
+    } else if (line != LLVMDILocationGetLine(first) &&
+               count < COUNT_OF(others)) {
+      others[count++] = number_field(instruction, line);
       others[count++] =
-          number_field(instruction, LLVMDILocationGetLine(location));
-      others[count++] =
-          number_field(instruction, LLVMDILocationGetColumn(location));
+          number_field(instruction, LLVMDILocationGetColumn(place->location));
     }
   }
-  if (!first)
-    return false;
+  arrfree(near);
   LLVMInstructionSetDebugLoc(instruction, first);
   if (count)
     set_tag(instruction, TAG_ALTERNATIVES,
             make_node(instruction, others, count));
-  return true;
+  return has_line(first);
 }
 
 // A hoisted load belongs to the line that uses it, a sunk store to the line
@@ -112,9 +138,9 @@ void restore_places(EarlyPlaces **places, Value function) {
     MemoryOp op;
     if (classify(instruction, &op) != OP_CHECKABLE)
       continue;
-    if (has_line(LLVMInstructionGetDebugLoc(instruction)))
-      set_insert(&surviving, LLVMInstructionGetDebugLoc(instruction));
-    else
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+    set_insert(&surviving, location);
+    if (!has_line(location) || was_widened(places, &op))
       arrput(lost, op);
   }
   FOR_EACH(op, lost) {

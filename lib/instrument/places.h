@@ -10,6 +10,7 @@
 typedef struct {
   LLVMMetadataRef location;
   HipsanAccess kind;
+  uint64_t bytes;
 } EarlyPlace;
 
 // From a lexical scope to the accesses in it and in the scopes below.

@@ -4,6 +4,7 @@
 #include "target.h"
 
 #include <stddef.h>
+#include <string.h>
 
 unsigned add_word(Request *request, Value value) {
   FOR_EACH(word, request->words)
@@ -58,34 +59,62 @@ unsigned store_word(Frame *frame, Builder builder, Request *request,
   return arrlen(request->words) - 1;
 }
 
-// The copies of a kernel, and the rounds of an unrolled loop, have equal ones.
-static Value constant_accesses(Frame *frame, const HipsanAccessInfo *accesses) {
-  Instrumenter *instrumenter = frame->instrumenter;
-  Value content = LLVMConstStringInContext2(
-      context_of(frame->function), (const char *)accesses,
-      arrlenu(accesses) * sizeof *accesses, true);
-  Value global = hmget(instrumenter->access_lists, content);
-  if (!global) {
-    global =
-        LLVMAddGlobalInAddressSpace(instrumenter->module, LLVMTypeOf(content),
-                                    "__hipsan_accesses", SPACE_GLOBAL);
-    LLVMSetInitializer(global, content);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetAlignment(global, 8);
-    hmput(instrumenter->access_lists, content, global);
-  }
-  return LLVMConstPtrToInt(global, int_type(global, 64));
+static Value as_constant_bytes(Value context,
+                               const HipsanAccessInfo *accesses) {
+  return LLVMConstStringInContext2(context_of(context), (const char *)accesses,
+                                   arrlenu(accesses) * sizeof *accesses, true);
 }
 
-Value build_request(Frame *frame, Builder builder, Request *request,
-                    Value asked) {
+// The copies of a kernel, and the rounds of an unrolled loop, have equal lists.
+static Value first_access(Instrumenter *instrumenter, Value context,
+                          const HipsanAccessInfo *accesses) {
+  Value content = as_constant_bytes(context, accesses),
+        first = hmget(instrumenter->access_lists, content);
+  if (!first) {
+    first = int_constant(context, 32, arrlenu(instrumenter->accesses));
+    hmput(instrumenter->access_lists, content, first);
+    FOR_EACH(access, accesses)
+      arrput(instrumenter->accesses, *access);
+  }
+  return first;
+}
+
+void emit_accesses(Instrumenter *instrumenter) {
+  Value declared = LLVMGetNamedGlobal(instrumenter->module, LIBRARY_ACCESSES);
+  if (declared) {
+    Value content = as_constant_bytes(declared, instrumenter->accesses);
+    Value global = LLVMAddGlobalInAddressSpace(
+        instrumenter->module, LLVMTypeOf(content), "", SPACE_GLOBAL);
+    LLVMSetInitializer(global, content);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetAlignment(global, 8);
+    LLVMReplaceAllUsesWith(declared, global);
+    LLVMDeleteGlobal(declared);
+    LLVMSetValueName2(global, LIBRARY_ACCESSES, strlen(LIBRARY_ACCESSES));
+  }
+  arrfree(instrumenter->accesses);
+  hmfree(instrumenter->access_lists);
+}
+
+static void store_launch(Frame *frame, Builder builder) {
   store_field(frame, builder, offsetof(HipsanRequest, device),
               frame->launch[LAUNCH_DEVICE]);
   store_field(frame, builder, offsetof(HipsanRequest, serial),
               frame->launch[LAUNCH_SERIAL]);
-  store_field(frame, builder, offsetof(HipsanRequest, accesses),
-              constant_accesses(frame, request->accesses));
+}
+
+void store_launch_early(Frame *frame) {
+  Builder builder = builder_before(frame->prologue_end);
+  store_launch(frame, builder);
+  LLVMDisposeBuilder(builder);
+  frame->request_has_launch = true;
+}
+
+Value build_request(Frame *frame, Builder builder, Request *request,
+                    Value asked) {
+  if (!frame->request_has_launch)
+    store_launch(frame, builder);
   FOR_EACH(word, request->words)
     if (*word)
       store_field(frame, builder, word_offset(word - request->words), *word);
@@ -94,7 +123,11 @@ Value build_request(Frame *frame, Builder builder, Request *request,
       LLVMGetNamedFunction(frame->instrumenter->module, LIBRARY_CHECK);
   Value address = LLVMBuildPointerCast(builder, frame->request,
                                        LLVMTypeOf(LLVMGetParam(check, 0)), "");
-  return build_call(builder, check, (Value[]){address, asked});
+  return build_call(
+      builder, check,
+      (Value[]){address,
+                first_access(frame->instrumenter, asked, request->accesses),
+                asked});
 }
 
 Value reload_word(Frame *frame, Builder builder, unsigned word) {

@@ -17,10 +17,15 @@ unsigned add_bounds(Request *request, Bounds bounds);
 unsigned store_word(Frame *frame, Builder builder, Request *request,
                     Value value);
 
+// Costs every thread two stores, and spares them in every cold block.
+void store_launch_early(Frame *frame);
 // `asked` and the result are i32s with a bit for each access. Frees `words`.
 Value build_request(Frame *frame, Builder builder, Request *request,
                     Value asked);
 // Reading a word back spares a register across the call.
 Value reload_word(Frame *frame, Builder builder, unsigned word);
+
+// Defines the array that all requests refer to.
+void emit_accesses(Instrumenter *instrumenter);
 
 #endif

@@ -142,6 +142,15 @@ __global__ void merged(int *data, int index) {
 }
 CASE(MERGED) { launch(merged, 1, 15 + bug); }
 
+// These become one vector store.
+__global__ void pair(int *data, int first) {
+  data[first] = 5;
+  // VECTORIZED: ERROR: AddressSanitizer: out-of-bounds
+  // VECTORIZED: accesses.hip:[[@LINE+1]]
+  data[first + 1] = 6;
+}
+CASE(VECTORIZED) { launch(pair, 1, 14 + bug); }
+
 __global__ void hoisted(int *data, int index) {
   __shared__ int sums[64];
   for (int i = threadIdx.x; i < 64; i += blockDim.x)
@@ -152,6 +161,19 @@ __global__ void hoisted(int *data, int index) {
   data[threadIdx.x] = sums[index];
 }
 CASE(HOISTED) { launch(hoisted, 4, 15 + bug); }
+
+// The bounds are loaded, so the loop's range is tested in front of it.
+__global__ void sum_range(int *data, int extra) {
+  int sum = 0;
+#pragma nounroll
+  for (int i = data[2]; i <= data[13] + extra; ++i)
+    // LOOP_RANGE: ERROR: AddressSanitizer: out-of-bounds
+    // LOOP_RANGE: READ of size {{.*}} thread (0,0,0){{$}}
+    // LOOP_RANGE: accesses.hip:[[@LINE+1]]
+    sum += data[i - 1] * data[i];
+  data[0] = sum;
+}
+CASE(LOOP_RANGE) { EXPECT(launch(sum_range, 1, 2 + bug) == 1120); }
 
 // One less than zero is four billion elements further.
 __global__ void wrap(int *data, int step) {

@@ -35,6 +35,18 @@ bool bridge_is_reachable(LLVMBasicBlockRef block);
 LLVMBasicBlockRef bridge_loop_of(LLVMBasicBlockRef block);
 LLVMBasicBlockRef bridge_parent_loop(LLVMBasicBlockRef header);
 bool bridge_loop_contains(LLVMBasicBlockRef header, LLVMBasicBlockRef block);
+// For a pointer that advances by a constant `*step` in an innermost loop with a
+// preheader and a computable trip count: emits there its first value and the
+// most back edges taken. A pointer that does not change has step 0.
+bool bridge_expand_walk(LLVMBasicBlockRef header, LLVMValueRef pointer,
+                        LLVMValueRef *first, int64_t *step,
+                        LLVMValueRef *back_edges);
+// Makes the loop, which is in LCSSA form, run only if `condition`, which its
+// preheader has, and a clone of it otherwise.
+void bridge_version_loop(LLVMBasicBlockRef header, LLVMValueRef condition);
+LLVMBasicBlockRef bridge_preheader(LLVMBasicBlockRef header);
+// 0 if no constant is known.
+unsigned bridge_most_iterations(LLVMBasicBlockRef header);
 bool bridge_may_clobber(LLVMValueRef writer, LLVMValueRef load);
 
 bool bridge_may_read(LLVMValueRef instruction);

@@ -3,10 +3,13 @@
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Plugins/PassPlugin.h"
 #else
@@ -152,4 +155,69 @@ bool bridge_may_clobber(LLVMValueRef Writer, LLVMValueRef Load) {
   return isModSet(
       analysis<AAManager>(I->getParent())
           .getModRefInfo(I, MemoryLocation::get(unwrap<LoadInst>(Load))));
+}
+
+LLVMBasicBlockRef bridge_preheader(LLVMBasicBlockRef Header) {
+  return wrap(loopOf(Header)->getLoopPreheader());
+}
+
+bool bridge_expand_walk(LLVMBasicBlockRef Header, LLVMValueRef Pointer,
+                        LLVMValueRef *First, int64_t *Step,
+                        LLVMValueRef *BackEdges) {
+  Loop *L = loopOf(Header);
+  auto &SE = analysis<ScalarEvolutionAnalysis>(unwrap(Header));
+  const SCEV *Start = SE.getSCEV(unwrap(Pointer)),
+             *Count = SE.getSymbolicMaxBackedgeTakenCount(L);
+  *Step = 0;
+  auto *Walk = dyn_cast<SCEVAddRecExpr>(Start);
+  if (Walk && Walk->getLoop() == L &&
+      isa<SCEVConstant>(Walk->getStepRecurrence(SE))) {
+    *Step = cast<SCEVConstant>(Walk->getStepRecurrence(SE))
+                ->getAPInt()
+                .getSExtValue();
+    Start = Walk->getStart();
+  }
+#if LLVM_VERSION_MAJOR >= 22
+  SCEVExpander Expander(SE, "");
+#else
+  SCEVExpander Expander(SE, unwrap(Header)->getModule()->getDataLayout(), "");
+#endif
+  Instruction *Place = L->getLoopPreheader()->getTerminator();
+  if (isa<SCEVCouldNotCompute>(Count) || !SE.isLoopInvariant(Start, L) ||
+      !Expander.isSafeToExpandAt(Start, Place) ||
+      !Expander.isSafeToExpandAt(Count, Place))
+    return false;
+  *First = wrap(Expander.expandCodeFor(Start, Start->getType(), Place));
+  *BackEdges = wrap(Expander.expandCodeFor(Count, Count->getType(), Place));
+  return true;
+}
+
+void bridge_version_loop(LLVMBasicBlockRef Header, LLVMValueRef Condition) {
+  Loop *L = loopOf(Header);
+  BasicBlock *Top = L->getLoopPreheader();
+  SmallVector<BasicBlock *> Blocks = {Top->splitBasicBlock(
+                                Top->getTerminator())},
+                            Clones, Exits;
+  Blocks.append(L->block_begin(), L->block_end());
+  L->getUniqueExitBlocks(Exits);
+  ValueToValueMapTy Map;
+  for (BasicBlock *Block : Blocks)
+    Map[Block] =
+        Clones.emplace_back(CloneBasicBlock(Block, Map, "", Top->getParent()));
+  remapInstructionsInBlocks(Clones, Map);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned I = 0, N = Phi.getNumIncomingValues(); I < N; ++I)
+        if (L->contains(Phi.getIncomingBlock(I))) {
+          Value *Own = Phi.getIncomingValue(I), *Clone = Map.lookup(Own);
+          Phi.addIncoming(Clone ? Clone : Own,
+                          cast<BasicBlock>(Map[Phi.getIncomingBlock(I)]));
+        }
+  Top->getTerminator()->eraseFromParent();
+  BranchInst::Create(Blocks[0], Clones[0], unwrap(Condition), Top);
+}
+
+unsigned bridge_most_iterations(LLVMBasicBlockRef Header) {
+  return analysis<ScalarEvolutionAnalysis>(unwrap(Header))
+      .getSmallConstantMaxTripCount(loopOf(Header));
 }
