@@ -140,22 +140,6 @@ typedef struct {
   bool calls_twins;
 } Copies;
 
-// What a block of 1024 threads leaves to each.
-enum { FULL_BLOCK_REGISTERS = 64, LOOKUP_PRESSURE = 8 };
-
-// Left alone, ptxas spends on the cold path up to three times the registers of
-// the original, and far fewer threads run at once. Under a limit it does
-// without.
-static void limit_registers(Value copy, unsigned pressure) {
-  unsigned registers = pressure <= 8    ? 32
-                       : pressure <= 13 ? 40
-                       : pressure <= 18 ? 48
-                                        : FULL_BLOCK_REGISTERS;
-  if (pressure <= 30 && !bridge_nvptx_limit(copy, "maxnreg") &&
-      !bridge_nvptx_limit(copy, "minctasm"))
-    bridge_nvptx_set_limit(copy, "maxnreg", registers);
-}
-
 static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
                              HipsanCopy copy, Copies *copies) {
   Frame frame = {.instrumenter = instrumenter,
@@ -168,8 +152,7 @@ static void add_checked_copy(Instrumenter *instrumenter, Kernel *kernel,
       is_nvptx(instrumenter->module) ? register_pressure(frame.function) : 0;
   instrument_function(&frame);
   if (is_nvptx(instrumenter->module) && !frame.calls_twins)
-    limit_registers(frame.function,
-                    pressure + (frame.has_lookups ? LOOKUP_PRESSURE : 0));
+    limit_registers(frame.function, pressure, frame.has_lookups);
   copies->functions[copy] = frame.function;
   copies->limits[copy] = frame.limits;
   copies->flags |= frame.flags;
@@ -203,11 +186,10 @@ static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,
   // AMD's back end already keeps a kernel within its largest block's registers.
   bool nvidia = is_nvptx(instrumenter->module);
   if (nvidia && kernel->has_room &&
-      !bridge_nvptx_limit(kernel->original, "maxntid") &&
-      !bridge_nvptx_limit(copies->functions[HIPSAN_COPY_CHECKED], "maxnreg")) {
+      !fits_any_block(copies->functions[HIPSAN_COPY_CHECKED])) {
     Value compact = add_empty_copy(kernel, HIPSAN_COPY_COMPACT);
     bridge_clone_into(compact, copies->functions[HIPSAN_COPY_CHECKED]);
-    bridge_nvptx_set_limit(compact, "maxnreg", FULL_BLOCK_REGISTERS);
+    fit_any_block(compact);
     copies->functions[HIPSAN_COPY_COMPACT] = compact;
   }
   for (HipsanCopy copy = 0;

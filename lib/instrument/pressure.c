@@ -116,3 +116,43 @@ unsigned register_pressure(Value function) {
   hmfree(live_out);
   return most;
 }
+
+enum {
+  BLOCK_REGISTERS = 65536,
+  MOST_THREADS = 1024,
+  MOST_REGISTERS = 255,
+  LOOKUP_PRESSURE = 8
+};
+
+// Threads come in groups of four warps, and registers in eights.
+static unsigned registers_for(unsigned threads) {
+  return BLOCK_REGISTERS / ((threads + 127) / 128 * 128) / 8 * 8;
+}
+
+void limit_registers(Value copy, unsigned pressure, bool has_lookups) {
+  static const struct {
+    unsigned pressure, registers;
+  } steps[] = {{30, 64}, {18, 48}, {13, 40}, {8, 32}};
+  if (bridge_nvptx_limit(copy, "maxnreg") ||
+      bridge_nvptx_limit(copy, "minctasm"))
+    return;
+  pressure += has_lookups ? LOOKUP_PRESSURE : 0;
+  unsigned registers = (pressure + 40) / 8 * 8,
+           threads = bridge_nvptx_limit(copy, "maxntid");
+  for (size_t i = 0; i < COUNT_OF(steps) && pressure <= steps[i].pressure; ++i)
+    registers = steps[i].registers;
+  if (threads && registers > registers_for(threads))
+    registers = registers_for(threads);
+  if (registers < MOST_REGISTERS)
+    bridge_nvptx_set_limit(copy, "maxnreg", registers);
+}
+
+bool fits_any_block(Value copy) {
+  unsigned registers = bridge_nvptx_limit(copy, "maxnreg");
+  return bridge_nvptx_limit(copy, "maxntid") ||
+         (registers && registers <= registers_for(MOST_THREADS));
+}
+
+void fit_any_block(Value copy) {
+  bridge_nvptx_set_limit(copy, "maxnreg", registers_for(MOST_THREADS));
+}

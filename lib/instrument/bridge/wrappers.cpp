@@ -113,9 +113,12 @@ void bridge_nvptx_set_limit(LLVMValueRef Kernel, const char *Name,
   F->addFnAttr(std::string("nvvm.") + Name, std::to_string(Value));
 #else
   LLVMContext &Context = F->getContext();
-  annotate(F, {nullptr, MDString::get(Context, Name),
-               ValueAsMetadata::get(
-                   ConstantInt::get(Type::getInt32Ty(Context), Value))});
+  auto *Number =
+      ValueAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Value));
+  for (MDNode *Node : annotationsOf(F))
+    if (cast<MDString>(Node->getOperand(1))->getString() == Name)
+      return Node->replaceOperandWith(2, Number);
+  annotate(F, {nullptr, MDString::get(Context, Name), Number});
 #endif
 }
 
