@@ -96,10 +96,8 @@ static bool parse_statement(Value call, const char *text, MemoryOp *op) {
 }
 
 OpClass classify_assembly(Value call, MemoryOp *op) {
-  size_t length;
-  const char *text =
-      LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
-  if (!length || !touches_memory(call, text))
+  const char *text = assembly_text(call);
+  if (!touches_memory(call, text))
     return OP_HARMLESS;
   return is_nvptx(module_of(call)) && parse_statement(call, text, op)
              ? OP_CHECKABLE

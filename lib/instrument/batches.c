@@ -31,8 +31,12 @@ static bool is_plain(Value access) {
          LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic;
 }
 
+// CUB loads through the read-only cache in assembly.
 static bool is_plain_load(Value value) {
-  return LLVMIsALoadInst(value) && is_plain(value);
+  const char *text = assembly_text(value);
+  return LLVMIsALoadInst(value) ? is_plain(value)
+                                : starts_with(text, "ld.global.nc.") &&
+                                      strchr(text, ';') == strrchr(text, ';');
 }
 
 static bool is_plain_store(Value value) {
@@ -75,7 +79,7 @@ static bool stands_before(Value value, Value place) {
 
 static bool is_clobbered(const Batcher *batcher, OpenBatch open, Value load) {
   for (ptrdiff_t i = open.first_writer; i < arrlen(batcher->writers); ++i)
-    if (bridge_may_clobber(batcher->writers[i], load))
+    if (!LLVMIsALoadInst(load) || bridge_may_clobber(batcher->writers[i], load))
       return true;
   return false;
 }
@@ -106,6 +110,11 @@ static void hoist(Value value, Value place) {
 static bool join_loads(Batcher *batcher, OpenBatch open, const Check *check) {
   Batch *batch = &batcher->batches[open.batch];
   const Target *target = check->targets;
+  // Assembly may take the pointer as an integer, or have further operands.
+  if (LLVMIsACallInst(check->instruction) &&
+      (LLVMGetNumArgOperands(check->instruction) != 1 ||
+       LLVMGetOperand(check->instruction, 0) != target->access.pointer))
+    return false;
   Value inputs[] = {target->access.pointer, target->variable_offset,
                     target->bounds.base, target->bounds.extent};
   int budget = HOIST_BUDGET;

@@ -6,6 +6,7 @@
 #include "loop_ranges.h"
 #include "origins.h"
 #include "request.h"
+#include "unchecked.h"
 
 enum { MANY_CHECKS = 64 };
 
@@ -14,25 +15,13 @@ static bool is_skipped(const Frame *frame, Value instruction) {
          get_tag(instruction, TAG_RANGE_TESTED);
 }
 
-static void note_unchecked(Instrumenter *instrumenter, Value instruction) {
-  LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
-  // Each copy has its own scopes, so the line and column stand for the place.
-  uintptr_t place = location
-                        ? (uintptr_t)LLVMDILocationGetLine(location) << 16 |
-                              LLVMDILocationGetColumn(location)
-                        : (uintptr_t)LLVMGetCalledValue(instruction);
-  if (!instrumenter->unchecked_places)
-    instrumenter->first_unchecked_place = location;
-  set_insert(&instrumenter->unchecked_places, (void *)place);
-}
-
 MemoryOp *collect_memory_ops(Frame *frame) {
   MemoryOp *ops = NULL;
   FOR_EACH_INSTRUCTION(instruction, frame->function) {
     MemoryOp op;
     OpClass class = classify(instruction, &op);
     if (class == OP_UNCHECKABLE)
-      note_unchecked(frame->instrumenter, instruction);
+      note_unchecked(&frame->instrumenter->unchecked_accesses, instruction);
     else if (class == OP_CHECKABLE && !is_skipped(frame, instruction))
       arrput(ops, op);
   }

@@ -10,6 +10,7 @@
 #include "places.h"
 #include "request.h"
 #include "target.h"
+#include "unchecked.h"
 
 #include <string.h>
 
@@ -54,6 +55,10 @@ static void instrument_function(Frame *frame) {
     read_twin_parameters(frame);
   find_stored_variables(frame);
   redirect_calls(frame);
+  // A twin cannot tell its caller's variables by their addresses.
+  if (frame->calls_twins)
+    FOR_EACH(stored, frame->stored_variables)
+      note_unchecked(&frame->instrumenter->unchecked_pointers, stored->store);
   if (!frame->kernel)
     return_bounds(frame);
   add_range_tests(frame, range_tests);
@@ -224,17 +229,6 @@ static void add_kernel_entry(Instrumenter *instrumenter, const Kernel *kernel,
   APPEND(proof_words);
 #undef APPEND
   arrput(table->kernels, entry);
-}
-
-static void tell_unchecked(Instrumenter *instrumenter) {
-  ptrdiff_t count = hmlen(instrumenter->unchecked_places);
-  if (count)
-    warn_at(instrumenter->module, instrumenter->first_unchecked_place,
-            "%td memory access%s in inline assembly, intrinsics or external "
-            "functions cannot be checked%s",
-            count, count > 1 ? "es" : "",
-            count > 1 ? "; this is the first" : "");
-  hmfree(instrumenter->unchecked_places);
 }
 
 void instrument_module(LLVMModuleRef module, Kernel *kernels,

@@ -13,6 +13,11 @@ typedef struct {
 } Twin;
 
 typedef struct {
+  PointerSet *all;
+  LLVMMetadataRef first;
+} UncheckedPlaces;
+
+typedef struct {
   LLVMModuleRef module;
   LLVMTargetDataRef layout;
   bool remove_checks;
@@ -22,8 +27,7 @@ typedef struct {
   HipsanAccessInfo *accesses;
   ValueMap *access_lists; // from the contents of one to its place among them
   uint32_t twin_flags;    // the kernel flags that any twin needs
-  PointerSet *unchecked_places;
-  LLVMMetadataRef first_unchecked_place;
+  UncheckedPlaces unchecked_accesses, unchecked_pointers;
 } Instrumenter;
 
 // Both are i64, and mean what they mean in HipsanBounds.
@@ -43,7 +47,7 @@ enum {
 
 // A shared or private variable whose address the function stores in memory.
 typedef struct {
-  Value root;
+  Value root, store;
   bool end_is_stored;
 } StoredVariable;
 

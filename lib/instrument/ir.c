@@ -93,6 +93,16 @@ const char *callee_name(Value instruction) {
   return callee ? name_of(callee) : "";
 }
 
+const char *assembly_text(Value instruction) {
+  Value assembly = LLVMIsACallInst(instruction)
+                       ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))
+                       : NULL;
+  size_t length = 0;
+  const char *text =
+      assembly ? LLVMGetInlineAsmAsmString(assembly, &length) : NULL;
+  return length ? text : "";
+}
+
 bool is_pointer(Value value) {
   return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
 }

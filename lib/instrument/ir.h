@@ -65,6 +65,8 @@ bool starts_with(const char *text, const char *prefix);
 Value callee_of(Value instruction);
 // The callee's name, or "".
 const char *callee_name(Value instruction);
+// The text of a call of inline assembly, otherwise "".
+const char *assembly_text(Value instruction);
 bool is_pointer(Value value);
 unsigned address_space(Value pointer);
 // The width of an integer value, otherwise 0.

@@ -55,23 +55,35 @@ void kernel_close(Kernel *kernel) {
   arrfree(kernel->proof_words);
 }
 
-static bool is_only_read(Value pointer) {
+// Whether nothing writes, through `pointer` or what it leads to, to the bytes
+// from `begin` to `end` of its struct.
+static bool keeps_bytes(LLVMTargetDataRef layout, Value pointer, int64_t begin,
+                        int64_t end) {
   FOR_EACH_USE(use, pointer) {
     Value user = LLVMGetUser(use);
-    bool copied_from = starts_with(callee_name(user), "llvm.memcpy") &&
-                       LLVMGetOperand(user, 0) != pointer;
-    if (!LLVMIsALoadInst(user) && !copied_from &&
-        !(pointer_source(user) == pointer && is_only_read(user)))
+    bool harmless = LLVMIsALoadInst(user) ||
+                    (starts_with(callee_name(user), "llvm.memcpy") &&
+                     LLVMGetOperand(user, 0) != pointer);
+    if (pointer_source(user) == pointer)
+      harmless = keeps_bytes(layout, user, begin, end);
+    if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer) {
+      int64_t at = 0, bytes = (int64_t)LLVMStoreSizeOfType(
+                          layout, LLVMTypeOf(LLVMGetOperand(user, 0)));
+      harmless = LLVMIsAArgument(strip_constant_offset(layout, pointer, &at)) &&
+                 (at >= end || at + bytes <= begin);
+    }
+    if (!harmless)
       return false;
   }
   return true;
 }
 
-static bool is_unchanging(Value parameter) {
+// On NVIDIA a kernel may change its own copy of a struct.
+static bool is_unchanging(Value parameter, int64_t begin, int64_t end) {
+  Value function = LLVMGetParamParent(parameter);
   return address_space(parameter) == SPACE_CONSTANT ||
-         get_attribute(LLVMGetParamParent(parameter),
-                       parameter_index(parameter) + 1, "readonly") ||
-         is_only_read(parameter);
+         get_attribute(function, parameter_index(parameter) + 1, "readonly") ||
+         keeps_bytes(layout_of(function), parameter, begin, end);
 }
 
 static bool is_kernel_parameter(const Kernel *kernel, Value value) {
@@ -103,14 +115,14 @@ bool as_argument_part(const Kernel *kernel, Value value,
     return false;
   int64_t offset = 0;
   Value base = strip_constant_offset(layout, source, &offset);
-  if (!is_kernel_parameter(kernel, base) || !in_memory_type(base) ||
-      !is_unchanging(base))
+  if (!is_kernel_parameter(kernel, base) || !in_memory_type(base))
     return false;
+  int64_t end =
+      offset + (int64_t)LLVMStoreSizeOfType(layout, LLVMTypeOf(value));
   *part =
       (HipsanSlotEntry){.argument = parameter_index(base), .offset = offset};
-  return offset >= 0 &&
-         offset + LLVMStoreSizeOfType(layout, LLVMTypeOf(value)) <=
-             kernel->arguments[part->argument].bytes;
+  return offset >= 0 && end <= kernel->arguments[part->argument].bytes &&
+         is_unchanging(base, offset, end);
 }
 
 static int add_slot(Kernel *kernel, HipsanSlotEntry entry) {

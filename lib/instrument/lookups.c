@@ -3,6 +3,7 @@
 #include "hipsan/abi.h"
 #include "library.h"
 #include "origins.h"
+#include "unchecked.h"
 
 enum { LIKELY_OPERAND = 4 };
 
@@ -24,8 +25,9 @@ static bool is_shifted_back(LLVMTargetDataRef layout, Value pointer) {
   return back;
 }
 
-static void note_stored(Frame *frame, Value pointer, Value root,
+static void note_stored(Frame *frame, Value store, Value root,
                         Variable variable) {
+  Value pointer = LLVMGetOperand(store, 0);
   int64_t offset = 0;
   bool may_be_end = strip_constant_offset(frame->instrumenter->layout, pointer,
                                           &offset) != root ||
@@ -36,7 +38,7 @@ static void note_stored(Frame *frame, Value pointer, Value root,
       return;
     }
   }
-  arrput(frame->stored_variables, ((StoredVariable){root, may_be_end}));
+  arrput(frame->stored_variables, ((StoredVariable){root, store, may_be_end}));
 }
 
 void find_stored_variables(Frame *frame) {
@@ -55,9 +57,10 @@ void find_stored_variables(Frame *frame) {
          (LLVMGetInstructionParent(root) != entry ||
           !bridge_comes_before(root, frame->prologue_end))))
       continue;
-    note_stored(frame, pointer, root, variable);
+    note_stored(frame, store, root, variable);
     if (is_shifted_back(layout, pointer) ||
         arrlen(frame->stored_variables) > MOST_STORED_VARIABLES) {
+      note_unchecked(&frame->instrumenter->unchecked_pointers, store);
       arrfree(frame->stored_variables);
       return;
     }

@@ -39,10 +39,7 @@ static bool yields_vendor_address(Value call) {
   for (size_t i = 0; i < COUNT_OF(prefixes); ++i)
     if (starts_with(callee_name(call), prefixes[i]))
       return true;
-  Value assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
-  size_t length;
-  return assembly &&
-         strstr(LLVMGetInlineAsmAsmString(assembly, &length), "%envreg");
+  return strstr(assembly_text(call), "%envreg");
 }
 
 static bool comes_from_vendor(Value value, int depth) {

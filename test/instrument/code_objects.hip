@@ -29,7 +29,7 @@
 // NOTES-NOT: hidden_hostcall_buffer
 // NOTES: .group_segment_fixed_size: 400
 // NOTES: .name: narrow__asan{{$}}
-extern "C" __global__ void narrow(unsigned short *counters, short index, char add) {
+extern "C" __global__ void narrow(unsigned short *counters, short index, unsigned char add) {
   __shared__ int tile[100];
   tile[threadIdx.x] = add;
   __syncthreads();

@@ -75,3 +75,9 @@ __global__ void assembly(int *data) {
   asm volatile("flat_load_dword %0, %1" : "=v"(value) : "v"(data));
   asm volatile("flat_store_dword %0, %1" : : "v"(data + 1), "v"(value));
 }
+
+__global__ void numbered_from_one(float **table) {
+  __shared__ float tile[32];
+  // CHECK-DAG: warnings.hip:[[@LINE+1]]:{{[0-9]+}}: warning: 1 pointer to shared or private memory may go unchecked
+  table[0] = tile - 1;
+}

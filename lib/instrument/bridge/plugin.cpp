@@ -214,7 +214,7 @@ void bridge_version_loop(LLVMBasicBlockRef Header, LLVMValueRef Condition) {
                           cast<BasicBlock>(Map[Phi.getIncomingBlock(I)]));
         }
   Top->getTerminator()->eraseFromParent();
-  BranchInst::Create(Blocks[0], Clones[0], unwrap(Condition), Top);
+  IRBuilder<>(Top).CreateCondBr(unwrap(Condition), Blocks[0], Clones[0]);
 }
 
 unsigned bridge_most_iterations(LLVMBasicBlockRef Header) {

@@ -194,17 +194,16 @@ static Provability describe_function(Description *description, Scope scope,
 
 static Provability describe_call(Description *description, Scope *scope,
                                  uint32_t path, Value call) {
-  Value callee = callee_of(call);
+  Scope inner = {.graph = scope->graph,
+                 .kernel = scope->kernel,
+                 .function = callee_of(call),
+                 .caller = scope,
+                 .call = call};
   for (const Scope *above = scope; above; above = above->caller)
-    if (above->function == callee || arrlen(description->scopes) > MOST_CALLS)
+    if (above->function == inner.function ||
+        arrlen(description->scopes) > MOST_CALLS)
       return PROOF_IMPOSSIBLE;
-  return describe_function(description,
-                           (Scope){.graph = scope->graph,
-                                   .kernel = scope->kernel,
-                                   .function = callee,
-                                   .caller = scope,
-                                   .call = call},
-                           path);
+  return describe_function(description, inner, path);
 }
 
 static bool is_opaque_call(Value instruction) {

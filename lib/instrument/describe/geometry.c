@@ -47,7 +47,8 @@ static Node describe_register(Scope *scope, Value call) {
   }
   if (!strcmp(name, "llvm.nvvm.read.ptx.sreg.warpsize"))
     return make_constant(scope->graph, 32, 32);
-  if (!strcmp(name, "llvm.nvvm.read.ptx.sreg.laneid"))
+  if (!strcmp(name, "llvm.nvvm.read.ptx.sreg.laneid") ||
+      !strcmp(assembly_text(call), "mov.u32 $0, %laneid;"))
     return lane(scope, 31);
   bool wave32 = strstr(get_text_attribute(scope->function, "target-features"),
                        "+wavefrontsize32");
