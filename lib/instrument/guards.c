@@ -37,10 +37,23 @@ static bool fits(Value offset, uint64_t bytes, uint64_t variable_bytes) {
          LLVMConstIntGetZExtValue(offset) <= variable_bytes - bytes;
 }
 
+static bool is_only_written(Value pointer) {
+  FOR_EACH_USE(use, pointer) {
+    Value user = LLVMGetUser(use);
+    if (LLVMIsAStoreInst(user)
+            ? LLVMGetOperand(user, 0) == pointer
+            : pointer_source(user) != pointer || !is_only_written(user))
+      return false;
+  }
+  return true;
+}
+
+// The optimizer also deletes a shared array that nothing reads.
 static bool needs_guard(Value root) {
-  return LLVMIsAAllocaInst(root) ||
-         (LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root) &&
-          !LLVMIsExternallyInitialized(root));
+  if (!LLVMIsAGlobalVariable(root))
+    return LLVMIsAAllocaInst(root);
+  return !LLVMIsExternallyInitialized(root) && !LLVMIsDeclaration(root) &&
+         (LLVMIsGlobalConstant(root) || is_only_written(root));
 }
 
 static bool add_guard(const MemoryOp *op, const Access *access,

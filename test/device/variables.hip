@@ -41,6 +41,14 @@ __global__ void count_twice(int *data, int limit) {
 }
 CASE(RUN_OF_ACCESSES) { EXPECT(launch(count_twice, 8, bug) == 2); }
 
+__global__ void never_read(int *, int index) {
+  __shared__ int marks[8];
+  // NEVER_READ: ERROR: AddressSanitizer: out-of-bounds
+  // NEVER_READ: variables.hip:[[@LINE+1]]
+  marks[index] = 1;
+}
+CASE(NEVER_READ) { launch(never_read, 1, 7 + bug); }
+
 __global__ void dynamic(int *data, int) {
   extern __shared__ int tile[];
   // DYNAMIC_SHARED: ERROR: AddressSanitizer: out-of-bounds
