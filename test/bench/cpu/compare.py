@@ -55,7 +55,7 @@ def compare(tools: Path, scratch: Path, names: list[str], rounds: int) -> None:
         return [tools / "hipsan", "run", "--cpu", scratch / name]
 
     plain, checked = build("plain"), build("checked", *CHECKS)
-    unproved = build("unproved", *CHECKS, "-mllvm", "-hipsan-remove-checks=0")
+    unproved = build("unproved", *CHECKS, "-fno-hipsan-remove-checks")
     opencl = scratch / "opencl"
     subprocess.run(["c++", "-O2", HERE / "host.cpp", "-lOpenCL", "-o", opencl], check=True)
 
