@@ -52,7 +52,7 @@ target_compile_definitions(hipsan_cpu PRIVATE __HIP_PLATFORM_AMD__)
 target_compile_options(hipsan_cpu PRIVATE -Wno-deprecated-declarations)
 target_include_directories(hipsan_cpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hipsan_cpu SYSTEM PRIVATE ${HIPSAN_ROCM}/include)
-target_link_libraries(hipsan_cpu PRIVATE elf xxhash zstd)
+target_link_libraries(hipsan_cpu PRIVATE elf iberty xxhash zstd)
 # -Bsymbolic: one entry point calling another must not reach an interposer.
 target_link_options(hipsan_cpu PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map

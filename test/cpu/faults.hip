@@ -6,6 +6,7 @@
 // RUN: %run_bare %t instruction 2>&1 | FileCheck %s --check-prefix=INSTRUCTION
 // RUN: %run_bare %t assembly 2>&1 | FileCheck %s --check-prefix=ASSEMBLY
 // RUN: env HIPSAN_CPU_DEADLOCK_SECONDS=1 %run_bare %t deadlock 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not %run_bare %t ignored 2>&1 | FileCheck %s --check-prefix=IGNORED
 // RUN: %run_bare %t unreached 2>&1 | count 0
 // RUN: %run_bare %t call 2>&1 | FileCheck %s --check-prefix=CALL
 // RUN: env HIPSAN_CPU_DEVICES=many not %run_bare %t 2>&1 | FileCheck %s --check-prefix=SETTING
@@ -24,7 +25,7 @@ enum Fault { kNone,
 __global__ void misbehave(Fault fault, int *out) {
   if (blockIdx.x != 2 || threadIdx.x != 5)
     return;
-  // TRAP: kernel {{.*}}misbehave{{.*}}, block (2,0,0){{.*}} trapped at {{.*}}faults.hip:[[@LINE+2]]
+  // TRAP: kernel misbehave(Fault, int*), block (2,0,0) thread (5,0,0), trapped at {{.*}}faults.hip:[[@LINE+2]]
   if (fault == kTrap)
     __builtin_trap();
   // ASSERT: faults.hip:[[@LINE+1]]: {{.*}} assertion `fault != kAssert' failed
@@ -71,6 +72,11 @@ int main(int argc, char **argv) {
   if (SCENARIO("deadlock")) {
     deadlock<<<1, 128>>>(out);
     expect_sticky(hipErrorLaunchFailure, out);
+  }
+  // IGNORED: the program did not look at the error
+  if (SCENARIO("ignored")) {
+    misbehave<<<3, 8>>>(kTrap, out);
+    return 0;
   }
   // CALL: hipDestroyTextureObject is not supported
   // CALL-NOT: supported

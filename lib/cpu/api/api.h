@@ -95,6 +95,8 @@ typedef struct ihipCtx_t {
 } Device;
 extern Device devices[MAX_DEVICES];
 Device *current_device(void);
+void set_fault(Device *device, hipError_t fault);
+void acknowledge(hipError_t error); // the program has looked at it
 bool is_device(int id);
 size_t shared_memory_limit(void);
 

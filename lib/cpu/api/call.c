@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <search.h>
+#include <stdio.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *handles;
@@ -41,6 +42,25 @@ hipError_t fail(hipError_t error) {
   return last_result = error;
 }
 
+static _Atomic hipError_t unnoticed_fault;
+
+void set_fault(Device *device, hipError_t fault) {
+  unnoticed_fault = device->fault = fault;
+}
+
+void acknowledge(hipError_t error) {
+  atomic_compare_exchange_strong(&unnoticed_fault, &error, hipSuccess);
+}
+
+// ROCm 6 aborts the process instead, so many programs check for nothing.
+static void fail_if_unnoticed(int status, void *unused) {
+  (void)unused;
+  if (status || !unnoticed_fault)
+    return;
+  fflush(NULL);
+  fatal("a kernel failed, and the program did not look at the error");
+}
+
 // In HIP 6 every call replaces the last error; in HIP 7 only a failure does.
 hipError_t hipPeekAtLastError(void) {
   return settings()->hip_major >= 7 ? last_failure : last_result;
@@ -48,6 +68,7 @@ hipError_t hipPeekAtLastError(void) {
 
 hipError_t hipGetLastError(void) {
   hipError_t error = hipPeekAtLastError();
+  acknowledge(error);
   last_result = last_failure = hipSuccess;
   return error;
 }
@@ -114,6 +135,7 @@ static void in_forked_child(void) {
   unlock_api();
 }
 
-__attribute__((constructor)) static void prepare_for_forks(void) {
+__attribute__((constructor)) static void watch_process(void) {
+  on_exit(fail_if_unnoticed, NULL);
   pthread_atfork(before_fork, unlock_api, in_forked_child);
 }

@@ -95,6 +95,7 @@ static const ErrorName errors[] = {
 };
 
 static const ErrorName *find_error(hipError_t code) {
+  acknowledge(code);
   for (size_t i = 0; i < COUNT_OF(errors); ++i)
     if (errors[i].code == code)
       return &errors[i];

@@ -2,6 +2,7 @@
 #include "cpu/compiler/compiler.h"
 
 #include <llvm-c/BitReader.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
 #include <regex.h>
 
@@ -78,14 +79,22 @@ bool is_wave_intrinsic(Value function) {
   return starts_with(find_builtin(function) ?: "", "wave_");
 }
 
-static char *describe_place(Value instruction) {
+static char *describe_location(LLVMMetadataRef location) {
   unsigned length;
-  const char *file = LLVMGetDebugLocFilename(instruction, &length);
-  if (!length)
-    return format("in %s (compile with -g for the line)",
-                  name_of(function_of(instruction)));
-  return format("at %.*s:%u", (int)length, file,
-                LLVMGetDebugLocLine(instruction));
+  const char *file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length);
+  return format("%.*s:%u", (int)length, file, LLVMDILocationGetLine(location));
+}
+
+// The innermost line is often in a header, so the outermost is given too.
+static char *describe_place(Value instruction) {
+  LLVMMetadataRef inner = LLVMInstructionGetDebugLoc(instruction), outer = inner;
+  if (!inner)
+    return "(compile with -g for the line)";
+  while (LLVMDILocationGetInlinedAt(outer))
+    outer = LLVMDILocationGetInlinedAt(outer);
+  if (outer == inner)
+    return format("at %s", describe_location(inner));
+  return format("at %s, inlined at %s", describe_location(inner), describe_location(outer));
 }
 
 void replace_with_fault(Value call_site, const char *what) {

@@ -4,6 +4,7 @@
 #include "cpu/settings.h"
 
 #include <errno.h>
+#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -63,8 +64,10 @@ void fail_run(Worker *worker, GridResult result, const char *pattern, ...) {
   char *thread = worker->signal && code->traits.schedule != SCHEDULE_FIBERS
                      ? NULL
                      : format(" thread (%u,%u,%u)", id[0], id[1], id[2]);
-  notice("kernel %s, block (%u,%u,%u)%s, %s", code->name, block[0], block[1],
+  char *demangled = cplus_demangle_v3(code->name, DMGL_PARAMS);
+  notice("kernel %s, block (%u,%u,%u)%s, %s", demangled ?: code->name, block[0], block[1],
          block[2], thread ?: "", what);
+  free(demangled);
   free(thread);
 }
 
@@ -109,8 +112,9 @@ static void describe_block(Worker *worker, uint64_t index) {
   Dispatch *dispatch = &worker->block->dispatch;
   bool reshaped = false;
   for (int axis = 0; axis < 3; ++axis) {
-    uint32_t id = dispatch->block_id[axis] = index % blocks_along(grid, axis);
-    index /= blocks_along(grid, axis);
+    uint32_t count = dispatch->hidden.whole_blocks[axis] + !!dispatch->hidden.remainder[axis];
+    uint32_t id = dispatch->block_id[axis] = index < count ? index : index % count;
+    index = index < count ? 0 : index / count;
     uint32_t size = id < dispatch->hidden.whole_blocks[axis]
                         ? grid->block_size[axis]
                         : dispatch->hidden.remainder[axis];
