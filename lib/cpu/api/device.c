@@ -82,6 +82,7 @@ hipError_t hipDeviceReset(void) {
   destroy_allocations(device->id);
   free(device->heap);
   device->heap = NULL;
+  acknowledge(device->fault);
   device->fault = hipSuccess;
   device->enabled_peers = 0;
   device->flags = 0;

@@ -63,7 +63,8 @@ static void execute_launch(Device *device, Grid *grid) {
   GridResult result = run_grid(grid);
   lock_api();
   if (result != GRID_FINISHED)
-    set_fault(device, result == GRID_BAD_ADDRESS ? hipErrorIllegalAddress : hipErrorLaunchFailure);
+    set_fault(device, result == GRID_BAD_ADDRESS ? hipErrorIllegalAddress
+                                                 : hipErrorLaunchFailure);
 }
 
 static void execute_unlocked(const Command *command) {

@@ -81,20 +81,23 @@ bool is_wave_intrinsic(Value function) {
 
 static char *describe_location(LLVMMetadataRef location) {
   unsigned length;
-  const char *file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length);
+  const char *file = LLVMDIFileGetFilename(
+      LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length);
   return format("%.*s:%u", (int)length, file, LLVMDILocationGetLine(location));
 }
 
 // The innermost line is often in a header, so the outermost is given too.
 static char *describe_place(Value instruction) {
-  LLVMMetadataRef inner = LLVMInstructionGetDebugLoc(instruction), outer = inner;
+  LLVMMetadataRef inner = LLVMInstructionGetDebugLoc(instruction),
+                  outer = inner;
   if (!inner)
     return "(compile with -g for the line)";
   while (LLVMDILocationGetInlinedAt(outer))
     outer = LLVMDILocationGetInlinedAt(outer);
   if (outer == inner)
     return format("at %s", describe_location(inner));
-  return format("at %s, inlined at %s", describe_location(inner), describe_location(outer));
+  return format("at %s, inlined at %s", describe_location(inner),
+                describe_location(outer));
 }
 
 void replace_with_fault(Value call_site, const char *what) {

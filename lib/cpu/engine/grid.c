@@ -65,8 +65,8 @@ void fail_run(Worker *worker, GridResult result, const char *pattern, ...) {
                      ? NULL
                      : format(" thread (%u,%u,%u)", id[0], id[1], id[2]);
   char *demangled = cplus_demangle_v3(code->name, DMGL_PARAMS);
-  notice("kernel %s, block (%u,%u,%u)%s, %s", demangled ?: code->name, block[0], block[1],
-         block[2], thread ?: "", what);
+  notice("kernel %s, block (%u,%u,%u)%s, %s", demangled ?: code->name, block[0],
+         block[1], block[2], thread ?: "", what);
   free(demangled);
   free(thread);
 }
@@ -112,8 +112,10 @@ static void describe_block(Worker *worker, uint64_t index) {
   Dispatch *dispatch = &worker->block->dispatch;
   bool reshaped = false;
   for (int axis = 0; axis < 3; ++axis) {
-    uint32_t count = dispatch->hidden.whole_blocks[axis] + !!dispatch->hidden.remainder[axis];
-    uint32_t id = dispatch->block_id[axis] = index < count ? index : index % count;
+    uint32_t count = dispatch->hidden.whole_blocks[axis] +
+                     !!dispatch->hidden.remainder[axis];
+    uint32_t id = dispatch->block_id[axis] =
+        index < count ? index : index % count;
     index = index < count ? 0 : index / count;
     uint32_t size = id < dispatch->hidden.whole_blocks[axis]
                         ? grid->block_size[axis]
