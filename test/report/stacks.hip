@@ -81,6 +81,8 @@ static void allocate_on_fiber() {
 
 int main(int argc, char **argv) {
   // RUN: not %run %t inlined 2>&1 | FileCheck %s --check-prefix=INLINED
+  // RUN: %if compiler %{ %cc -O2 -Xarch_host -gsplit-dwarf %s -ldl -o %t.split %}
+  // RUN: %if compiler %{ not %run %t.split inlined 2>&1 | FileCheck %s --check-prefix=INLINED %}
   // RUN: env HIPSAN_OPTIONS=malloc_context_size=1 not %run %t inlined 2>&1 | FileCheck %s --check-prefix=SHORT
   if (SCENARIO("inlined"))
     pool::allocate();

@@ -114,14 +114,39 @@ json_t *record_faulty_stack(const json_t *record) {
   return frames ? frames : json_object_get(record, "host_stack");
 }
 
-json_t *record_site(const json_t *record) {
-  json_t *frames = record_faulty_stack(record), *frame;
+static json_t *first_user_frame(const json_t *frames) {
+  json_t *frame;
   size_t i;
   json_array_foreach(frames, i, frame) {
     if (record_number(frame, "line") && !is_in_library_header(frame))
       return frame;
   }
-  return json_array_get(frames, 0);
+  return NULL;
+}
+
+json_t *record_library_caller(const json_t *record) {
+  json_t *frames = json_object_get(record, "device_stack");
+  if (!record_number(json_array_get(frames, 0), "line") ||
+      first_user_frame(frames))
+    return NULL;
+  return first_user_frame(json_object_get(record, "host_stack"));
+}
+
+json_t *record_site(const json_t *record) {
+  json_t *frames = record_faulty_stack(record);
+  json_t *site = first_user_frame(frames);
+  if (!site)
+    site = record_library_caller(record);
+  return site ? site : json_array_get(frames, 0);
+}
+
+static void put_frame_key(FILE *out, const json_t *frame) {
+  if (record_number(frame, "line"))
+    fprintf(out, "|%s:%lld:%lld", record_text(frame, "file"),
+            record_number(frame, "line"), record_number(frame, "column"));
+  else
+    fprintf(out, "|%s+%s", record_text(frame, "function"),
+            record_text(frame, "offset"));
 }
 
 char *record_key(const json_t *record) {
@@ -135,13 +160,9 @@ char *record_key(const json_t *record) {
           record_text(record, "call"));
   json_t *frame;
   json_array_foreach(record_faulty_stack(record), i, frame) {
-    if (record_number(frame, "line"))
-      fprintf(out, "|%s:%lld:%lld", record_text(frame, "file"),
-              record_number(frame, "line"), record_number(frame, "column"));
-    else
-      fprintf(out, "|%s+%s", record_text(frame, "function"),
-              record_text(frame, "offset"));
+    put_frame_key(out, frame);
   }
+  put_frame_key(out, record_library_caller(record));
   // These tell sites apart where there is no debug information.
   fprintf(out, "|%lld|%s", record_number(record, "argument"),
           record_text(json_object_get(record, "object"), "name"));

@@ -35,7 +35,11 @@ bool frame_is_in_vendor_header(const json_t *frame);
 // allocation.
 json_t *record_faulty_stack(const json_t *record);
 
-// Its innermost frame in the user's own source, or null.
+// For a kernel that is all library code, such as Thrust's: the user's call that
+// led to its launch. Otherwise null.
+json_t *record_library_caller(const json_t *record);
+
+// The frame of the user's own source that is to blame, or else the innermost.
 json_t *record_site(const json_t *record);
 
 // A string that is equal for findings of the same site, in any process. The

@@ -106,6 +106,13 @@ static bool position_matches(const char *pattern, const json_t *frame) {
   return matches;
 }
 
+static bool frame_matches(const char *pattern, const json_t *frame) {
+  return field_matches(pattern, frame, "function") ||
+         field_matches(pattern, frame, "file") ||
+         field_matches(pattern, frame, "module") ||
+         (strchr(pattern, ':') && position_matches(pattern, frame));
+}
+
 // Tries one field of each frame, or all of them if `key` is null.
 static bool stack_matches(const char *pattern, const json_t *frames,
                           const char *key) {
@@ -113,10 +120,7 @@ static bool stack_matches(const char *pattern, const json_t *frames,
   json_t *frame;
   json_array_foreach(frames, i, frame) {
     if (key ? field_matches(pattern, frame, key)
-            : field_matches(pattern, frame, "function") ||
-                  field_matches(pattern, frame, "file") ||
-                  field_matches(pattern, frame, "module") ||
-                  (strchr(pattern, ':') && position_matches(pattern, frame)))
+            : frame_matches(pattern, frame))
       return true;
   }
   return false;
@@ -136,6 +140,7 @@ static bool covers(const Suppression *entry, const json_t *record) {
   return (!strcmp(type, "any") || record_is(record, "kind", type)) &&
          (!strcmp(pattern, "*") || field_matches(pattern, record, "kernel") ||
           field_matches(pattern, record, "call") ||
+          frame_matches(pattern, record_library_caller(record)) ||
           stack_matches(pattern, record_faulty_stack(record), NULL));
 }
 

@@ -152,6 +152,9 @@ static json_t *visible_frames(const Stack *stack) {
     if (record_is(frame, "function", "main"))
       break;
   }
+  // Where inlining is not recorded, the user's function may look like HIP's.
+  if (!json_array_size(visible))
+    json_array_append(visible, json_array_get(all, 0));
   json_decref(all);
   return visible;
 }

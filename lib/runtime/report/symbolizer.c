@@ -92,7 +92,10 @@ static bool print_debug_frames(Query *query, Dwfl_Module *module) {
     query->file = dwarf_linesrc(line, NULL, NULL);
     dwarf_lineno(line, &query->line);
     dwarf_linecol(line, &query->column);
-    return print_functions_below(query, query->unit);
+    // With -gsplit-dwarf the functions are in a unit of another file.
+    Dwarf_Die split = {0};
+    dwarf_cu_info(query->unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    return print_functions_below(query, split.addr ? &split : query->unit);
   }
   return false;
 }

@@ -305,9 +305,10 @@ void record_print(FILE *out, const json_t *record, bool color) {
     put_position(out, "    or at ", frame);
     fputs(", which the optimizer merged with it\n", out);
   }
-  // The source line follows its stack, which for a leak is the allocation's.
+  // The source line follows the stack that it is from.
   bool is_leak = record_is(record, "kind", "leak");
-  if (!is_leak)
+  bool is_from_launch = record_library_caller(record);
+  if (!is_leak && !is_from_launch)
     put_source(&p, record);
   fputc('\n', out);
   put_objects(&p, record);
@@ -315,6 +316,8 @@ void record_print(FILE *out, const json_t *record, bool color) {
     put_source(&p, record);
   if (in_kernel)
     put_launch(&p, record);
+  if (is_from_launch)
+    put_source(&p, record);
   put_hint(out, record);
   put_witnesses(out, record);
   fputs("\nSUMMARY: AddressSanitizer: ", out);
