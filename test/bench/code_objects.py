@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, Callable
 
 import yaml
 
@@ -14,6 +14,7 @@ import programs
 
 # An unused copy is a stub that ends at once.
 STUB_BYTES = 8
+STATISTICS: dict[str, Callable[[list[int]], float]] = {"median": median, "largest": max}
 
 
 def compile_device_code(compiler: Path, flags: list[str], output: Path) -> float:
@@ -41,9 +42,8 @@ def function_bytes(code_object: Path) -> dict[str, int]:
 def main() -> None:
     compiler = programs.base_parser(__doc__).parse_args().build / "bin/hipsan-cc"
     with tempfile.TemporaryDirectory() as scratch:
-        files = Path(scratch, "plain"), Path(scratch, "checked")
-        seconds = [compile_device_code(compiler, flags, file)
-                   for flags, file in zip(([], programs.DEVICE_CHECKS), files)]
+        files = [Path(scratch, name) for name in programs.BUILDS]
+        seconds = [compile_device_code(compiler, programs.BUILDS[file.name], file) for file in files]
         plain, checked = map(read_kernels, files)
         sizes = list(map(function_bytes, files))
 
@@ -52,10 +52,10 @@ def main() -> None:
               for name in plain}
     rows = [[f"{len(plain)} kernels", "plain", "checked", "change"]]
     for title, key in ("VGPRs", ".vgpr_count"), ("scratch bytes", ".private_segment_fixed_size"):
-        for statistic in median, max:
+        for label, statistic in STATISTICS.items():
             before, after = ([kernels[name][key] for name in plain] for kernels in (plain, copies))
             added = [new - old for old, new in zip(before, after)]
-            rows.append([f"{title}, {statistic.__name__}", f"{statistic(before):g}", f"{statistic(after):g}",
+            rows.append([f"{title}, {label}", f"{statistic(before):g}", f"{statistic(after):g}",
                          f"{statistic(added):+g}"])
     code = [sum(functions.values()) / 1024 for functions in sizes]
     for title, (old, new) in ("code of all copies, KiB", code), ("device compile time, s", seconds):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 COMMON_FLAGS = ["-O3", "-std=c++17"]
-DEVICE_CHECKS = ["-Xarch_device", "-fsanitize=address"]
+BUILDS: dict[str, list[str]] = {"plain": [], "checked": ["-Xarch_device", "-fsanitize=address"]}
 RUNTIME_FILES = ["libhipsan.so", "hipsan/hipsan-symbolizer"]
 TIMED_OUT = 124
 CUDA_SPELLINGS = {"hip/hip_": "cuda_", "hipHostMalloc": "cudaHostAlloc", "hipHostFree": "cudaFreeHost",
@@ -60,7 +60,7 @@ def build_with_nvcc(options: argparse.Namespace, sources: Path) -> None:
 
 def build(options: argparse.Namespace, sources: Path) -> None:
     (options.dir / "hipsan").mkdir(parents=True, exist_ok=True)
-    for name, flags in ("plain", []), ("checked", DEVICE_CHECKS):
+    for name, flags in BUILDS.items():
         print(f"building {options.dir / name}", file=sys.stderr)
         subprocess.run([options.build / "bin/hipsan-cc", *COMMON_FLAGS, *flags, f"--offload-arch={options.arch}",
                         *sorted(sources.glob("*.hip")), "-o", options.dir / name], check=True)

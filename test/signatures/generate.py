@@ -130,7 +130,8 @@ class Program:
     def text(self, count):
         for number in range(count):
             types, may_overflow = self.signature(number)
-            leaves = [(i, f"a{i}{path}", is_pointer) for i, type in enumerate(types) for path, is_pointer in type.leaves]
+            leaves = [(i, f"a{i}{path}", is_pointer)
+                      for i, type in enumerate(types) for path, is_pointer in type.leaves]
             self.kernel(number, types, leaves)
             self.launcher(number, types, leaves, may_overflow)
         self.lines += ["int main(int argc, char **argv) {",

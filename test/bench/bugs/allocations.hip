@@ -76,7 +76,11 @@ BUG(bare_pool, "The same in a pool that is not annotated") {
 }
 
 __global__ void add_halfword(unsigned short *data, int index) {
-  atomicCAS(data + index, (unsigned short)0, (unsigned short)1);
+#ifdef __CUDA_ARCH__
+  atomicCAS(data + index, 0, 1);
+#else
+  __atomic_fetch_add(data + index, 1, __ATOMIC_RELAXED);
+#endif
 }
 
 BUG(widened_atomic, "16-bit atomic whose 32-bit word leaves the allocation") {
@@ -137,8 +141,8 @@ BUG(stale_graph, "Graph replayed after its buffer was freed") {
 
 BUG(copy_range, "Copy that overruns its source") {
   Array<char> source(400);
-  char copy[401];
-  CHECK(hipMemcpy(copy, source, 400 + bug, hipMemcpyDeviceToHost));
+  char copy[800];
+  CHECK(hipMemcpy(copy, source, 400 << bug, hipMemcpyDeviceToHost));
 }
 
 BUG(double_free, "Double free") {
