@@ -3,7 +3,8 @@ cmake_minimum_required(VERSION 3.20)
 if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
   find_program(CMAKE_C_COMPILER NAMES clang-22 amdclang clang-21 clang-20 clang-19 clang
                PATHS /opt/rocm/bin REQUIRED)
-  string(REGEX REPLACE "clang([-0-9]*)$" "clang++\\1" CMAKE_CXX_COMPILER ${CMAKE_C_COMPILER})
+  file(REAL_PATH ${CMAKE_C_COMPILER} clang)
+  cmake_path(REPLACE_FILENAME clang clang++ OUTPUT_VARIABLE CMAKE_CXX_COMPILER)
 endif()
 project(hipsan VERSION 0.1.0 LANGUAGES C CXX)
 

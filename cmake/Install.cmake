@@ -45,7 +45,8 @@ foreach(target ${product_targets})
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/hipsan ${PROJECT_BINARY_DIR}/lib/cmake
                   ${PROJECT_BINARY_DIR}/lib/pkgconfig
-  DESTINATION lib FILES_MATCHING REGEX "\\.(a|o|h|cfg|cmake|pc)$")
+  DESTINATION lib FILES_MATCHING REGEX "\\.(a|o|h|cfg|cmake|pc)$"
+  REGEX "/lib/hipsan/(rocm|cuda|hip-nvidia)$" EXCLUDE)
 install(DIRECTORY include/sanitizer DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/hipsan PATTERN man EXCLUDE)
 install(DIRECTORY docs/man/ DESTINATION share/man/man1)
