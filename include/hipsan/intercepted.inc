@@ -1,5 +1,6 @@
-// The vendor functions that libhipsan intercepts. Each is exported under its own
-// name and, for instrumented host code, behind HIPSAN_BOUND_PREFIX.
+// The vendor functions that libhipsan intercepts. Each is exported under its
+// own name and, for instrumented host code, behind HIPSAN_BOUND_PREFIX.
+// clang-format off
 
 HIPSAN_INTERCEPTED(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j)
 HIPSAN_INTERCEPTED(_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_)
@@ -20,6 +21,7 @@ HIPSAN_INTERCEPTED(cuCtxGetLimit)
 HIPSAN_INTERCEPTED(cuCtxSetLimit)
 HIPSAN_INTERCEPTED(cuCtxSynchronize)
 HIPSAN_INTERCEPTED(cuDevicePrimaryCtxReset_v2)
+HIPSAN_INTERCEPTED(cuDeviceSetMemPool)
 HIPSAN_INTERCEPTED(cuEventQuery)
 HIPSAN_INTERCEPTED(cuEventSynchronize)
 HIPSAN_INTERCEPTED(cuFuncSetAttribute)
@@ -139,6 +141,7 @@ HIPSAN_INTERCEPTED(cudaDeviceEnablePeerAccess)
 HIPSAN_INTERCEPTED(cudaDeviceGetLimit)
 HIPSAN_INTERCEPTED(cudaDeviceReset)
 HIPSAN_INTERCEPTED(cudaDeviceSetLimit)
+HIPSAN_INTERCEPTED(cudaDeviceSetMemPool)
 HIPSAN_INTERCEPTED(cudaDeviceSynchronize)
 HIPSAN_INTERCEPTED(cudaEventQuery)
 HIPSAN_INTERCEPTED(cudaEventSynchronize)
@@ -299,6 +302,7 @@ HIPSAN_INTERCEPTED(hipDeviceEnablePeerAccess)
 HIPSAN_INTERCEPTED(hipDeviceGetLimit)
 HIPSAN_INTERCEPTED(hipDeviceReset)
 HIPSAN_INTERCEPTED(hipDeviceSetLimit)
+HIPSAN_INTERCEPTED(hipDeviceSetMemPool)
 HIPSAN_INTERCEPTED(hipDeviceSynchronize)
 HIPSAN_INTERCEPTED(hipDrvLaunchKernelEx)
 HIPSAN_INTERCEPTED(hipDrvMemcpy2DUnaligned)

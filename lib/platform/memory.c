@@ -14,7 +14,8 @@
     for (bool is_done = false; !is_done;                                       \
          is_done = allocation_end(&allocation, status, pointer)) {             \
       size_t padded = allocation.bytes + allocation.redzone;                   \
-      status = call;                                                           \
+      status =                                                                 \
+          allocation_recycle(&allocation, pointer) ? STATUS_SUCCESS : call;    \
     }                                                                          \
     status;                                                                    \
   })
@@ -22,7 +23,7 @@
 INTERCEPT(allocate_device, (hipMalloc, cudaMalloc, cuMemAlloc_v2),
           (void **, pointer), (size_t, bytes)) {
   return ALLOCATE(real(pointer, padded), .memory = MEMORY_DEVICE,
-                  .bytes = bytes);
+                  .bytes = bytes, .is_ordinary = !entry->is_driver);
 }
 
 INTERCEPT(allocate_device_with_flags, (hipExtMallocWithFlags),
@@ -61,7 +62,7 @@ INTERCEPT(allocate_in_order,
           (void **, pointer), (size_t, bytes), (void *, stream)) {
   return ALLOCATE(real(pointer, padded, stream), .memory = MEMORY_DEVICE,
                   .bytes = bytes, .is_stream_ordered = true,
-                  .stream = entry_stream(entry, stream));
+                  .is_ordinary = true, .stream = entry_stream(entry, stream));
 }
 
 INTERCEPT(allocate_from_pool,

@@ -102,3 +102,12 @@ INTERCEPT(destroy_pool,
   quarantine_release_stream_ordered();
   return real(pool);
 }
+
+// A held block must not be handed out again as one of the new pool's.
+INTERCEPT(set_pool,
+          (hipDeviceSetMemPool, cudaDeviceSetMemPool, cuDeviceSetMemPool),
+          (int, device), (void *, pool)) {
+  Status status = real(device, pool);
+  allocations_leave_pool();
+  return status;
+}

@@ -68,6 +68,21 @@ void allocation_begin(Allocation *allocation) {
       device && !allocation->is_graph_owned ? choose_redzone(allocation) : 0;
 }
 
+bool allocation_recycle(const Allocation *allocation, void **pointer) {
+  Device *device = device_get(allocation->device);
+  // During a capture, and after an error, the vendor may have to refuse.
+  if (!allocation->is_ordinary || !pointer || !device || !allocation->bytes ||
+      allocation->last_error || captures_are_active() ||
+      !platform_is_interposed())
+    return false;
+  uint64_t block =
+      quarantine_recycle(device, allocation->bytes + allocation->redzone,
+                         allocation->is_stream_ordered, allocation->stream);
+  if (block)
+    *pointer = (void *)block;
+  return block;
+}
+
 static void add(Object description) {
   if (!description.base || !description.bytes ||
       description.bytes > HIPSAN_SIZE_MASK || !device_get(description.device))
@@ -134,6 +149,7 @@ bool allocation_end(Allocation *allocation, Status status,
                .device = allocation->device,
                .is_stream_ordered = allocation->is_stream_ordered,
                .is_graph_owned = allocation->is_graph_owned,
+               .is_ordinary = allocation->is_ordinary,
                .owner = allocation->pool});
   return true;
 }
@@ -199,4 +215,10 @@ uint64_t allocation_redzones_in_pool(const void *pool) {
         object->owner == pool)
       bytes += object->redzone;
   return bytes;
+}
+
+void allocations_leave_pool(void) {
+  HOLD(&state_mutex);
+  FOR_EACH_OBJECT (object, LAYER_ALLOCATIONS, 0, UINT64_MAX)
+    object->is_ordinary &= !object->is_stream_ordered;
 }

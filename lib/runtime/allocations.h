@@ -15,7 +15,8 @@ typedef struct {
   MemoryKind memory;
   uint64_t bytes;
   bool is_stream_ordered;
-  bool is_exact; // it can have no redzone
+  bool is_ordinary; // as in Object
+  bool is_exact;    // it can have no redzone
   void *stream, *pool;
 
   uint64_t redzone;
@@ -25,6 +26,8 @@ typedef struct {
 } Allocation;
 
 void allocation_begin(Allocation *allocation);
+// Returns whether it has set `*pointer`, in the place of the vendor's call.
+bool allocation_recycle(const Allocation *allocation, void **pointer);
 bool allocation_end(Allocation *allocation, Status status,
                     void *const *pointer);
 
@@ -58,6 +61,8 @@ uint64_t allocation_vendor_size(const void *pointer, uint64_t bytes);
 void allocation_correct_low_size(const void *pointer, uint32_t *size);
 // Whether only hipsan keeps the vendor from knowing that `pointer` is freed.
 bool allocation_is_held(const void *pointer);
+// The stream-ordered blocks so far are no longer from the current pool.
+void allocations_leave_pool(void);
 // The redzones of the live blocks in one of the vendor's pools.
 uint64_t allocation_redzones_in_pool(const void *pool);
 

@@ -59,10 +59,11 @@ void allocation_export(const void *pointer) {
   Object block = {0};
   {
     HOLD(&state_mutex);
-    const Object *object =
-        object_in_layer(LAYER_ALLOCATIONS, address_of(pointer));
-    if (object_is_live(object))
+    Object *object = object_in_layer(LAYER_ALLOCATIONS, address_of(pointer));
+    if (object && object_is_live(object)) {
+      object->is_ordinary = false;
       block = *object;
+    }
   }
   Trailer trailer = {TRAILER_MAGIC, block.bytes};
   if (block.memory == MEMORY_DEVICE && block.redzone >= sizeof trailer)

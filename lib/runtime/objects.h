@@ -41,8 +41,9 @@ struct Object {
   bool is_adopted; // known from asking the vendor, so its free may go unseen
   bool is_stream_ordered;
   bool is_graph_owned;
-  bool was_reset;          // freed by a device reset
-  bool is_poisoned;        // for host ASan
+  bool is_ordinary; // device memory with no flags, pool or exported handle
+  bool was_reset;   // freed by a device reset
+  bool is_poisoned; // for host ASan
   const char *name, *file; // of a variable
   uint32_t line;
   uint32_t extra_opens; // of an imported block

@@ -63,22 +63,45 @@ static Eviction evict_oldest(ObjectQueue *queue) {
   return (Eviction){object->base, object->memory};
 }
 
-Eviction quarantine_evict(Device *device, uint64_t incoming) {
+// The queue that must lose a block before `incoming` more bytes fit, if any.
+static ObjectQueue *full_queue(Device *device, uint64_t incoming) {
   ObjectQueue *small = &device->small_blocks, *large = &device->large_blocks,
               *own = queue_for(device, incoming);
   if (own->count >= MAX_BLOCKS ||
       (own == small && small->bytes + incoming > limit() / SMALL_SHARE))
-    return evict_oldest(own);
+    return own;
   if (small->bytes + large->bytes + incoming > limit())
-    return evict_oldest(large->count ? large : small);
-  return (Eviction){0};
+    return large->count ? large : small;
+  return NULL;
+}
+
+static ObjectQueue *full_stream_queue(void *stream, uint64_t incoming) {
+  ObjectQueue *queue = map_get(&stream_queues, address_of(stream));
+  return queue && (queue->bytes + incoming > limit() / STREAM_SHARE ||
+                   queue->count + (incoming != 0) > MAX_BLOCKS / STREAM_SHARE)
+             ? queue
+             : NULL;
+}
+
+Eviction quarantine_evict(Device *device, uint64_t incoming) {
+  return evict_oldest(full_queue(device, incoming));
 }
 
 Eviction quarantine_evict_from_stream(void *stream) {
-  ObjectQueue *queue = map_get(&stream_queues, address_of(stream));
-  bool fits = !queue || (queue->bytes <= limit() / STREAM_SHARE &&
-                         queue->count <= MAX_BLOCKS / STREAM_SHARE);
-  return evict_oldest(fits ? NULL : queue);
+  return evict_oldest(full_stream_queue(stream, 0));
+}
+
+uint64_t quarantine_recycle(Device *device, uint64_t bytes,
+                            bool is_stream_ordered, void *stream) {
+  HOLD(&state_mutex);
+  ObjectQueue *queue = is_stream_ordered ? full_stream_queue(stream, bytes)
+                                         : full_queue(device, bytes);
+  const Object *oldest =
+      queue && queue->count ? TAILQ_FIRST(&queue->objects) : NULL;
+  return oldest && oldest->is_ordinary && oldest->device == device->index &&
+                 oldest->end - oldest->base == bytes
+             ? evict_oldest(queue).address
+             : 0;
 }
 
 uint64_t quarantine_device_bytes(const Device *device) {

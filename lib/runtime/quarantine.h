@@ -18,6 +18,10 @@ Eviction quarantine_evict(Device *device, uint64_t incoming);
 Eviction quarantine_evict_from_stream(void *stream);
 
 // These need no lock.
+// The block that the next free would push out, if it is ordinary and has just
+// this size, or else 0. Handing it out again saves two calls of the vendor's.
+uint64_t quarantine_recycle(Device *device, uint64_t bytes,
+                            bool is_stream_ordered, void *stream);
 // Those in the device's own memory.
 uint64_t quarantine_device_bytes(const Device *device);
 void quarantine_release_stream(void *stream);

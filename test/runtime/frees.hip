@@ -46,6 +46,24 @@ CASE(LONG_AFTER_FREE) {
   OK(hipDeviceSynchronize());
 }
 
+// A full quarantine hands its oldest block out again, with new bounds and history.
+CASE(RECYCLED) {
+  // RECYCLED-OPTIONS: quarantine_size_mb=1 halt_on_error=0
+  // RECYCLED-COUNT-2: ERROR: AddressSanitizer: use-after-free
+  // RECYCLED: freed here:
+  // RECYCLED: frees.hip:[[@LINE+7]]
+  const size_t bytes = 200000;
+  char *blocks[20];
+  for (int round = 0; round < 20; ++round) {
+    blocks[round] = allocate(bytes);
+    touch(blocks[round], bytes - 1);
+    EXPECT(round < 1 || blocks[round] != blocks[round - 1]);
+    OK(hipFree(blocks[round]));
+  }
+  EXPECT(blocks[19] == blocks[14]);
+  touch(bug ? blocks[18] : allocate(bytes), 0);
+}
+
 CASE(PINNED_AFTER_FREE) {
   // PINNED_AFTER_FREE: ERROR: AddressSanitizer: use-after-free
   // PINNED_AFTER_FREE: freed 100-byte pinned
