@@ -6,6 +6,9 @@
 #include <llvm-c/Linker.h>
 #include <regex.h>
 
+// Beyond this, generating the code takes longer than inlining saves.
+#define MAX_INLINED_WAITS 128
+
 extern const char builtins_start[], builtins_end[];
 __asm__(".section .rodata\n.balign 4\n"
         "builtins_start: .incbin \"" BUILTINS_BITCODE "\"\n"
@@ -194,7 +197,17 @@ static void forget_processor(Value function) {
                                      keys[i], strlen(keys[i]));
 }
 
+static bool has_many_waits(void) {
+  unsigned count = 0;
+  FOR_EACH_FUNCTION (function) {
+    FOR_EACH_USE (use, function)
+      count += starts_with(name_of(function), "wave_");
+  }
+  return count > MAX_INLINED_WAITS;
+}
+
 void link_builtins(void) {
+  bool inlines_waits = !has_many_waits();
   for (Value function = LLVMGetFirstFunction(builtins); function;
        function = LLVMGetNextFunction(function)) {
     forget_processor(function);
@@ -203,7 +216,8 @@ void link_builtins(void) {
     // This linkage brings in only the functions that are used.
     if (LLVMGetLinkage(function) == LLVMExternalLinkage)
       LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    if (!has_attribute(function, "noinline"))
+    if (!has_attribute(function, "noinline") &&
+        (inlines_waits || !starts_with(name_of(function), "wave_")))
       force_inline(function);
   }
   // Called only by code that is generated later.

@@ -4,6 +4,8 @@
 
 // How many instructions deep an address or a use is followed.
 #define MAX_DEPTH 6
+// So that the first value seen counts as a change.
+#define UNLIKELY_VALUE UINT64_C(0x9e3779b97f4a7c15)
 
 typedef struct {
   const BlockOrder *order;
@@ -72,7 +74,7 @@ static bool only_waits(Loop loop) {
 static void mark_poll(Loop loop, Value poll) {
   insert_at_entry(function_of(poll));
   Value last = LLVMBuildAlloca(builder, i64_type, "");
-  LLVMBuildStore(builder, constant_i64(0), last);
+  LLVMBuildStore(builder, constant_i64(UNLIKELY_VALUE), last);
   insert_before(LLVMGetNextInstruction(poll));
   Value seen = LLVMIsAAtomicCmpXchgInst(poll)
                    ? LLVMBuildExtractValue(builder, poll, 0, "")

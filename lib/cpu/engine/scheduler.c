@@ -7,6 +7,8 @@
 // Enough for a hostcall, which keeps printf's output in order. A prime, so that
 // turns end at each of a loop's polls.
 #define POLLS_PER_TURN 13
+// A short retry must not cost the rest of a time slice.
+#define PAUSES_PER_YIELD 4096
 #define MAX_WAVES (MAX_BLOCK_ITEMS / 32)
 
 // For the loops over a wave that run at every wait.
@@ -86,7 +88,7 @@ static bool run_lanes(Worker *worker, Wave *wave) {
       fail_run(worker, GRID_FAILED, "%s", block->fault);
     else if (block->request == REQUEST_HOSTCALL)
       serve_hostcalls(worker);
-    else
+    else if (++worker->pauses % PAUSES_PER_YIELD == 0)
       sched_yield();
   }
   return false;

@@ -19,6 +19,7 @@ typedef struct Worker {
   Run *run;
   struct Hostcalls *hostcalls;
   uint64_t stalled_since; // 0 while the block makes progress
+  unsigned pauses;
   bool in_kernel;
   int signal; // with the address, a hardware fault of the kernel
   void *fault_address;
