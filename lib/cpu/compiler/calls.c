@@ -3,8 +3,6 @@
 // them, and an indirect call compares its target with those bytes.
 #include "cpu/compiler/compiler.h"
 
-#include <llvm-c/Comdat.h>
-
 typedef struct {
   Value function, token;
 } Target;
@@ -98,10 +96,13 @@ static Value dispatcher_for(Type type) {
   return function;
 }
 
+bool is_indirect_call(Value instruction) {
+  return LLVMIsACallInst(instruction) && !callee_of(instruction) &&
+         !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
+}
+
 static void dispatch_indirect_call(Value call_site) {
   Value target = LLVMGetCalledValue(call_site);
-  if (LLVMIsAFunction(target) || LLVMIsAInlineAsm(target))
-    return;
   Value dispatcher = dispatcher_for(LLVMGetCalledFunctionType(call_site));
   unsigned count = LLVMGetNumArgOperands(call_site);
   Value *arguments = allocate((count + 1) * sizeof(Value));
@@ -114,17 +115,15 @@ static void dispatch_indirect_call(Value call_site) {
 
 void make_calls_direct(void) {
   for (Value alias = LLVMGetFirstGlobalAlias(module); alias;
-       alias = LLVMGetNextGlobalAlias(alias)) {
+       alias = LLVMGetNextGlobalAlias(alias))
     LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
-    LLVMSetLinkage(alias, LLVMInternalLinkage);
-  }
   FOR_EACH_FUNCTION (function) {
     if (!LLVMGetIntrinsicID(function))
       give_token(function);
   }
   FOR_EACH_FUNCTION (function) {
     FOR_EACH_INSTRUCTION (instruction, function) {
-      if (LLVMIsACallInst(instruction))
+      if (is_indirect_call(instruction))
         dispatch_indirect_call(instruction);
     }
   }
@@ -182,7 +181,6 @@ void reset_attributes(void) {
     for (int i = -1; i <= (int)LLVMCountParams(function); ++i)
       filter_attributes(function, i);
     LLVMSetFunctionCallConv(function, LLVMCCallConv);
-    LLVMSetComdat(function, NULL);
     LLVMSetSection(function, "");
     FOR_EACH_INSTRUCTION (instruction, function) {
       if (!LLVMIsACallInst(instruction))

@@ -62,6 +62,10 @@ Value reinterpret(Value value, Type type); // zero-extends or truncates the bits
 Value call(Value function, Value *arguments, unsigned count);
 void replace(Value instruction, Value value);
 
+// input.c
+void read_module(const char *kernel); // all of it for a null name
+void keep_only(Value root);           // lets unused functions go
+
 // target.c
 void create_target(void);
 void run_passes(const char *pipeline);
@@ -75,6 +79,7 @@ void import_variables(void);
 void place_shared_variables(void);
 
 // calls.c
+bool is_indirect_call(Value instruction);
 void make_calls_direct(void);
 void reset_attributes(void);
 uint32_t estimate_stack_bytes(Value body);

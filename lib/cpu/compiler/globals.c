@@ -69,6 +69,8 @@ void import_variables(void) {
         module, LLVMGlobalGetValueType(old), name,
         LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
     LLVMSetAlignment(global, LLVMGetAlignment(old));
+    if (LLVMGetLinkage(old) == LLVMExternalWeakLinkage)
+      LLVMSetLinkage(global, LLVMExternalWeakLinkage);
     LLVMReplaceAllUsesWith(old, global);
     LLVMDeleteGlobal(old);
   }

@@ -2,40 +2,8 @@
 // A process of its own keeps LLVM, and its failures, out of the user's program.
 #include "cpu/compiler/compiler.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
 #include <unistd.h>
-
-static void report_error(LLVMDiagnosticInfoRef diagnostic, void *unused) {
-  (void)unused;
-  if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
-    fatal("%s", LLVMGetDiagInfoDescription(diagnostic));
-}
-
-static void read_module(void) {
-  context = LLVMContextCreate();
-  LLVMContextSetDiagnosticHandler(context, report_error, NULL);
-  builder = LLVMCreateBuilderInContext(context);
-  void_type = LLVMVoidTypeInContext(context);
-  i8_type = LLVMInt8TypeInContext(context);
-  i32_type = LLVMInt32TypeInContext(context);
-  i64_type = LLVMInt64TypeInContext(context);
-  pointer_type = LLVMPointerTypeInContext(context, SPACE_FLAT);
-  LLVMMemoryBufferRef bitcode;
-  char *error;
-  if (LLVMCreateMemoryBufferWithSTDIN(&bitcode, &error))
-    fatal("cannot read the bitcode: %s", error);
-  if (LLVMParseBitcodeInContext2(context, bitcode, &module))
-    fatal("the bitcode is damaged");
-  device_layout = LLVMCreateTargetData(LLVMGetDataLayoutStr(module));
-}
-
-static void keep_only(Value root) {
-  FOR_EACH_FUNCTION (function) {
-    if (function != root && !LLVMIsDeclaration(function))
-      LLVMSetLinkage(function, LLVMInternalLinkage);
-  }
-}
 
 static void compile_variables(void) {
   define_signatures();
@@ -130,9 +98,8 @@ static void compile_kernel(const char *name) {
 
 int main(int argc, char **argv) {
   create_target();
-  read_module();
+  read_module(argc > 1 ? argv[1] : NULL);
   load_builtins();
-  name_globals();
   make_calls_direct();
   if (argc > 1)
     compile_kernel(argv[1]);

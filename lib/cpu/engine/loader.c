@@ -112,7 +112,8 @@ static bool resolve_symbols(LoadedObject *object, const LoadedObject *imports) {
     void *address = is_defined(symbol) ? address_of(object, symbol) : NULL;
     if (symbol->st_shndx == SHN_UNDEF) {
       address = imports ? find_symbol(imports, "", name, NULL) : NULL;
-      if (!address && !(address = find_in_libraries(name))) {
+      if (!address && ELF64_ST_BIND(symbol->st_info) != STB_WEAK &&
+          !(address = find_in_libraries(name))) {
         notice("device code needs the undefined symbol %s", name);
         return false;
       }
