@@ -2,6 +2,7 @@
 
 // Some tens of milliseconds, spent once for each new set of values.
 enum { FUEL = 400000 };
+enum { MOST_SPLITS = 4 };
 
 static bool is_access_safe(Evaluator *evaluator, const HipsanStep *step) {
   Facts *facts = &evaluator->facts;
@@ -41,6 +42,33 @@ typedef struct {
   uint32_t first, end;
 } Steps;
 
+static bool are_safe(Evaluator *evaluator, void *context);
+
+static uint32_t first_alternative(const HipsanNode *nodes, uint32_t condition,
+                                  int depth) {
+  HipsanNode node = nodes[condition];
+  if (node.kind != HIPSAN_NODE_BOTH || !depth)
+    return node.kind == HIPSAN_NODE_EITHER ? condition : 0;
+  return first_alternative(nodes, node.a, depth - 1)
+             ?: first_alternative(nodes, node.b, depth - 1);
+}
+
+// Facts cannot hold "a or b", so each gets a proof of its own if need be.
+static bool are_safe_if(Evaluator *evaluator, uint32_t condition, Steps *steps,
+                        int splits) {
+  Mark mark = mark_of(evaluator);
+  bool safe = !assume(evaluator, condition) || are_safe(evaluator, steps);
+  uint32_t either = safe || !splits ? 0
+                                    : first_alternative(evaluator->nodes,
+                                                        condition, MOST_SPLITS);
+  if (either)
+    safe =
+        are_safe_if(evaluator, evaluator->nodes[either].a, steps, splits - 1) &&
+        are_safe_if(evaluator, evaluator->nodes[either].b, steps, splits - 1);
+  restore(evaluator, mark);
+  return safe;
+}
+
 static bool are_safe(Evaluator *evaluator, void *context) {
   const Steps *steps = context;
   const Program *program = steps->program;
@@ -54,11 +82,9 @@ static bool are_safe(Evaluator *evaluator, void *context) {
       continue;
     }
     Steps inner = {program, i + 1, program->ends[i]};
-    Mark mark = mark_of(evaluator);
     safe = step->kind == HIPSAN_STEP_LOOP
                ? for_each_iteration(evaluator, step->node, are_safe, &inner)
-               : !assume(evaluator, step->node) || are_safe(evaluator, &inner);
-    restore(evaluator, mark);
+               : are_safe_if(evaluator, step->node, &inner, MOST_SPLITS);
     i = inner.end;
   }
   --evaluator->depth;
@@ -74,36 +100,49 @@ static bool prove_box(Evaluator *evaluator, Steps steps, const Box *box,
   return safe;
 }
 
-static int widest_axis(const Box *box, int first) {
-  int widest = first;
-  for (int axis = first + 1; axis < first + 3; ++axis)
-    if (box->last[axis] - box->first[axis] >
-        box->last[widest] - box->first[widest])
-      widest = axis;
-  return widest;
+// An axis of the grid, or of the block, to split. Returns -1 if there is none.
+static int choose_axis(const Box *box, const Box *launch, int first_axis) {
+  int best = -1;
+  uint64_t best_score = 0;
+  for (int axis = first_axis; axis < first_axis + 3; ++axis) {
+    uint64_t width = box->last[axis] - box->first[axis];
+    uint64_t borders =
+        2 * (box->last[axis] == launch->last[axis]) + !box->first[axis];
+    if (width && (borders << 32 | width) > best_score) {
+      best = axis;
+      best_score = borders << 32 | width;
+    }
+  }
+  return best;
 }
 
-// For a box that failed as a whole. Borders and other special cases drop out
-// once they have a part to themselves.
-static bool prove_halves(Evaluator *evaluator, Steps steps, Box box,
-                         int64_t *fuel) {
+// Borders are the usual special cases, so they are split off first.
+static uint32_t end_of_first_part(const Box *box, const Box *launch, int axis) {
+  if (box->last[axis] == launch->last[axis])
+    return box->last[axis] - 1;
+  return box->first[axis]
+             ? box->first[axis] + (box->last[axis] - box->first[axis]) / 2
+             : 0;
+}
+
+// For a box that failed as a whole.
+static bool prove_parts(Evaluator *evaluator, Steps steps, Box box,
+                        const Box *launch, int64_t *fuel) {
   Box one_block = box;
   for (int axis = 0; axis < 3; ++axis)
     one_block.last[axis] = box.first[axis];
-  int axis = widest_axis(&box, 0);
-  if (box.first[axis] == box.last[axis] ||
-      !prove_box(evaluator, steps, &one_block, fuel))
-    axis = widest_axis(&box, 3);
-  if (box.first[axis] == box.last[axis] || *fuel < 0)
+  int axis = choose_axis(&box, launch, 0);
+  if (axis < 0 || !prove_box(evaluator, steps, &one_block, fuel))
+    axis = choose_axis(&box, launch, 3);
+  if (axis < 0 || *fuel < 0)
     return false;
-  Box halves[2] = {box, box};
-  halves[0].last[axis] =
-      box.first[axis] + (box.last[axis] - box.first[axis]) / 2;
-  halves[1].first[axis] = halves[0].last[axis] + 1;
+  Box parts[2] = {box, box};
+  parts[0].last[axis] = end_of_first_part(&box, launch, axis);
+  parts[1].first[axis] = parts[0].last[axis] + 1;
   // Overflows are mostly at the far end, and the first one ends the search.
   for (int i = 2; i-- > 0;)
-    if (!prove_box(evaluator, steps, &halves[i], fuel) &&
-        !prove_halves(evaluator, steps, halves[i], fuel))
+    if (!prove_box(evaluator, steps, &parts[i], fuel) &&
+        !prove_parts(evaluator, steps, parts[i], launch, fuel))
       return false;
   return true;
 }
@@ -119,7 +158,7 @@ HipsanVerdict run_program(const Program *program, Evaluator *evaluator,
   int64_t fuel = FUEL;
   Steps steps = {program, 0, program->header.static_steps};
   if (!prove_box(evaluator, steps, &launch, &fuel) &&
-      !prove_halves(evaluator, steps, launch, splitting_fuel))
+      !prove_parts(evaluator, steps, launch, &launch, splitting_fuel))
     return HIPSAN_PROVED_NOTHING;
   steps = (Steps){program, steps.end, steps.end + program->header.data_steps};
   return program->header.is_complete &&

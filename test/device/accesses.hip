@@ -175,6 +175,16 @@ __global__ void sum_range(int *data, int extra) {
 }
 CASE(LOOP_RANGE) { EXPECT(launch(sum_range, 1, 2 + bug) == 1120); }
 
+// The two choices look alike to a proof, which does not see their conditions.
+__global__ void lookalikes(int *data, int count) {
+  float scale = count * 0.5f;
+  int far = scale > 0.25f ? 100 : 4, near = scale > 7.0f ? 100 : 4;
+  // LOOKALIKES: ERROR: AddressSanitizer: out-of-bounds
+  // LOOKALIKES: accesses.hip:[[@LINE+1]]
+  data[far - near] = 1;
+}
+CASE(LOOKALIKES) { launch(lookalikes, 1, bug); }
+
 // One less than zero is four billion elements further.
 __global__ void wrap(int *data, int step) {
   // WRAP: ERROR: AddressSanitizer: out-of-bounds

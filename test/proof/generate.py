@@ -47,6 +47,7 @@ class Kernel:
             lambda: f"({x} >> {rng.choice(['1', '2', '5', '(c & 3)', '(p.tx & 1)'])})",
             lambda: f"{rng.choice(['least', 'most'])}<T>({x}, {rng.choice([self.uniform(), self.leaf(), 'T(0)'])})",
             lambda: f"({self.condition(0)} ? {x} : {self.index(depth - 1)})",
+            lambda: f"(({self.condition(0)} ? T(40) : T(0)) - ({self.condition(0)} ? T(40) : T(0)) + {x})",
             lambda: f"T(({rng.choice(['unsigned char', 'short', 'unsigned', 'int'])})({x} - {self.uniform()}))",
             lambda: f"T(m.table({x}){rng.choice(['', ' & 15', ' % 5'])})",
         ])()
@@ -55,6 +56,9 @@ class Kernel:
         rng = self.rng
         if depth and rng.random() < 0.3:
             return f"({self.condition(depth - 1)} {rng.choice(['&&', '&&', '||'])} {self.condition(depth - 1)})"
+        if rng.random() < 0.1:
+            # A proof does not look into floating point.
+            return f"float({self.leaf()}) * 0.5f < {rng.randint(1, 9)}.25f"
         operator = rng.choice(["<", "<", "<", "<=", ">", ">=", "!=", "=="])
         return f"{self.index(depth)} {operator} {rng.choice([self.uniform(), 'T(n)', 'T(0)', self.leaf()])}"
 
@@ -76,6 +80,16 @@ class Kernel:
             f"T {i} = 1; {i} {rng.choice(['<', '<='])} {end}; {i} *= 2",
         ])
 
+    def carried(self):
+        """Declare two variables, and return that with a statement that changes them in each iteration."""
+        x, y = self.name(), self.name()
+        declaration = f"T {x} = {self.index(1)}, {y} = {self.uniform()}; "
+        update = self.rng.choice([f"{{ T old = {x}; {x} = {y}; {y} = old; }}", f"{x} ^= 1; {y} = 3 - {y};",
+                                  f"{x} = ({x} + 1) & 7; {y} = {x};", f"{x} += {self.uniform()}; {y} += {x};",
+                                  f"if ({self.condition(0)}) {x} = {y};"])
+        self.variables += [x, y]
+        return declaration, update
+
     def block(self, depth, declared=None):
         outer = list(self.variables)
         self.variables += [f"T({declared})"] if declared else []
@@ -91,9 +105,11 @@ class Kernel:
             return f"if ({self.condition()}) {{ {self.block(depth - 1)} }}{other}"
         if choice < 0.5:
             i = self.name()
-            loop = f"for ({self.loop_head(i)}) {{ if (m.tired()) return sum; {self.block(depth - 1, i)} }}"
-            if rng.random() < 0.75:
-                return loop
+            head = self.loop_head(i)
+            carried, update = self.carried() if rng.random() < 0.3 else ("", "")
+            loop = f"for ({head}) {{ if (m.tired()) return sum; {self.block(depth - 1, i)} {update} }}"
+            if carried or rng.random() < 0.75:
+                return carried + loop
             # The counter outlives its loop.
             declaration, rest = loop[len("for ("):].split(";", 1)
             self.variables.append(f"T({i})")

@@ -106,12 +106,22 @@ static Provability describe_alternatives(Description *description, Place place,
   Value merge = nearest_root(place.pointer);
   Block block = LLVMGetInstructionParent(merge);
   bool is_phi = LLVMIsAPHINode(merge);
-  if (!alternatives || (is_phi && (bridge_loop_of(block) == block ||
-                                   LLVMCountIncoming(merge) > 4)))
+  if (!alternatives || (is_phi && LLVMCountIncoming(merge) > 4))
     return PROOF_IMPOSSIBLE;
   step.node = make_binary(scope->graph, HIPSAN_NODE_ADD, step.node,
                           describe_steps(scope, place.pointer));
   Provability provability = PROOF_NOT_NEEDED;
+  if (is_phi && bridge_loop_of(block) == block) {
+    Value *buffers = rotating_values(merge);
+    if (!buffers)
+      return PROOF_IMPOSSIBLE;
+    FOR_EACH(buffer, buffers)
+      provability =
+          worse(provability, describe_target(description, scope, path, *buffer,
+                                             step, alternatives - 1));
+    arrfree(buffers);
+    return provability;
+  }
   for (int i = !is_phi; i < LLVMGetNumOperands(merge); ++i) {
     if (is_phi && !bridge_is_reachable(LLVMGetIncomingBlock(merge, i)))
       continue;

@@ -107,6 +107,14 @@ Node make_distinct(Graph *graph, HipsanNodeKind kind, unsigned bits,
   return append(graph, (HipsanNode){kind, bits, 0, 0, 0}, home);
 }
 
+Node make_choice(Graph *graph, Home home, Node value, Node condition,
+                 Node others) {
+  return append(graph,
+                (HipsanNode){HIPSAN_NODE_CHOICE, graph->nodes[value].bits,
+                             value, condition, others},
+                home);
+}
+
 typedef struct {
   Graph *graph;
   Home loop;
@@ -137,9 +145,7 @@ static bool replace(Substitution *s, Node *node) {
         make(s->graph, fields.kind, fields.bits, fields.a, fields.b, fields.c);
     hmput(s->done, *node, result);
   }
-  // Which arm ran in another iteration, or whether any did, is not known.
-  if (fields.kind == HIPSAN_NODE_CHOICE && result != *node)
-    return false;
+
   *node = result;
   return true;
 }

@@ -39,6 +39,11 @@ Node make_cast(Graph *graph, Node node, unsigned bits, bool is_signed);
 // A node that is never shared, and whose fields the caller may set later.
 Node make_distinct(Graph *graph, HipsanNodeKind kind, unsigned bits, Home home);
 
+// Never shared either: conditions may be described only in part, so two choices
+// that look alike need not agree.
+Node make_choice(Graph *graph, Home home, Node value, Node condition,
+                 Node others);
+
 bool as_constant(const Graph *graph, Node node, int64_t *number);
 // Splits off a constant that is added last. Returns the rest, which may be 0.
 Node peel_constant(const Graph *graph, Node node, int64_t *constant);

@@ -202,11 +202,58 @@ static Node describe_lagging(Scope *scope, Home loop, Node counter, Value first,
                   make_binary(graph, HIPSAN_NODE_ADD, counter,
                               make_constant(graph, 64, -1))))
     return 0;
-  unsigned bits = graph->nodes[earlier].bits;
-  Node later = make(graph, HIPSAN_NODE_CHOICE, bits, earlier,
-                    make_binary(graph, HIPSAN_NODE_NE, counter, zero), 0);
-  return make(graph, HIPSAN_NODE_CHOICE, bits, describe_value(scope, first),
-              make_binary(graph, HIPSAN_NODE_EQ, counter, zero), later);
+  Node later =
+      make_choice(graph, loop, earlier,
+                  make_binary(graph, HIPSAN_NODE_NE, counter, zero), 0);
+  Node start = describe_value(scope, first);
+  return make_choice(graph, loop, start,
+                     make_binary(graph, HIPSAN_NODE_EQ, counter, zero), later);
+}
+
+Value *rotating_values(Value phi) {
+  enum { MOST_ROTATING = 6 };
+  Value *values = NULL, member = phi, first;
+  while (arrlen(values) < MOST_ROTATING && LLVMIsAPHINode(member) &&
+         LLVMGetInstructionParent(member) == LLVMGetInstructionParent(phi) &&
+         split_phi(member, &first, &member)) {
+    arrput(values, first);
+    if (member == phi)
+      return values;
+  }
+  arrfree(values);
+  return NULL;
+}
+
+static Node describe_rotating(Scope *scope, Home loop, Value phi) {
+  Value *values = rotating_values(phi);
+  Node choice = 0;
+  FOR_EACH(value, values)
+    choice = make_choice(scope->graph, loop, describe_value(scope, *value), 0,
+                         choice);
+  arrfree(values);
+  return choice;
+}
+
+// The first value, or the next one after any value, which a mask or a remainder
+// may bound. `x ^ c` and `c - x` only ever come after the first value or lead
+// to it.
+static Node describe_cycling(Scope *scope, Home loop, Value phi, Value first,
+                             Value next) {
+  Graph *graph = scope->graph;
+  LLVMOpcode opcode = opcode_of(next);
+  int side = opcode == LLVMSub;
+  bool toggles = (opcode == LLVMXor || opcode == LLVMSub) &&
+                 LLVMGetOperand(next, side) == phi &&
+                 LLVMIsAConstantInt(LLVMGetOperand(next, !side));
+  if (!toggles && opcode != LLVMAnd && opcode != LLVMURem)
+    return 0;
+  Node start = describe_value(scope, first),
+       later = describe_value(scope, next);
+  if (!substitute(graph, &later, loop, describe_value(scope, phi),
+                  toggles ? start : describe_unknown(scope, phi)))
+    return 0;
+  return make_choice(graph, loop, start, 0,
+                     make_choice(graph, loop, later, 0, 0));
 }
 
 Node describe_loop_phi(Scope *scope, Value phi) {
@@ -232,8 +279,5 @@ Node describe_loop_phi(Scope *scope, Value phi) {
     return make_binary(graph, HIPSAN_NODE_ADD, describe_value(scope, first),
                        make_binary(graph, HIPSAN_NODE_MUL, count, increment));
   }
-  node = describe_widened(scope, phi, first, next);
-  if (!node)
-    node = describe_lagging(scope, loop, counter, first, next);
-  return node ? node : unknown;
+  return describe_widened(scope, phi, first, next) ?: describe_rotating(scope, loop, phi) ?: describe_cycling(scope, loop, phi, first, next) ?: describe_lagging(scope, loop, counter, first, next) ?: unknown;
 }

@@ -20,26 +20,28 @@ static bool is_describable(Value value) {
   return integer_bits(value) && integer_bits(value) <= 64;
 }
 
+static Home home_of(Scope *scope, Value value) {
+  return (Home){scope, LLVMIsAInstruction(value)
+                           ? LLVMGetInstructionParent(value)
+                           : LLVMGetEntryBasicBlock(scope->function)};
+}
+
 Node describe_unknown(Scope *scope, Value value) {
-  Block block = LLVMIsAInstruction(value)
-                    ? LLVMGetInstructionParent(value)
-                    : LLVMGetEntryBasicBlock(scope->function);
   return make_distinct(scope->graph, HIPSAN_NODE_LOADED, node_bits(value),
-                       (Home){scope, block});
+                       home_of(scope, value));
 }
 
 static Node operand(Scope *scope, Value value, int index) {
   return describe_value(scope, LLVMGetOperand(value, index));
 }
 
-static Node make_select(Scope *scope, Value condition, Node chosen,
-                        Node otherwise) {
-  Graph *graph = scope->graph;
-  unsigned bits = graph->nodes[chosen].bits;
-  Node second = make(graph, HIPSAN_NODE_CHOICE, bits, otherwise,
-                     describe_condition(scope, condition, false), 0);
-  return make(graph, HIPSAN_NODE_CHOICE, bits, chosen,
-              describe_condition(scope, condition, true), second);
+static Node make_select(Scope *scope, Value result, Value condition,
+                        Node chosen, Node otherwise) {
+  Home home = home_of(scope, result);
+  Node second = make_choice(scope->graph, home, otherwise,
+                            describe_condition(scope, condition, false), 0);
+  return make_choice(scope->graph, home, chosen,
+                     describe_condition(scope, condition, true), second);
 }
 
 static Node describe_phi(Scope *scope, Value phi) {
@@ -57,8 +59,8 @@ static Node describe_phi(Scope *scope, Value phi) {
   for (unsigned i = 0; i < count; ++i) {
     Node route = describe_route(scope, bridge_immediate_dominator(block),
                                 LLVMGetIncomingBlock(phi, i), block);
-    choice = make(scope->graph, HIPSAN_NODE_CHOICE, node_bits(phi),
-                  operand(scope, phi, (int)i), route, choice);
+    choice = make_choice(scope->graph, home_of(scope, phi),
+                         operand(scope, phi, (int)i), route, choice);
   }
   return choice;
 }
@@ -75,7 +77,7 @@ static Node describe_conditional_sum(Scope *scope, Value sum) {
     Node change = make_constant(scope->graph, integer_bits(sum),
                                 LLVMIsAZExtInst(cast) ? 1 : -1);
     return make_select(
-        scope, LLVMGetOperand(cast, 0),
+        scope, sum, LLVMGetOperand(cast, 0),
         make_binary(scope->graph, HIPSAN_NODE_ADD, other, change), other);
   }
   return 0;
@@ -166,7 +168,7 @@ static Node describe_cast(Scope *scope, Value cast) {
     return address ? make_cast(graph, address, bits, false) : 0;
   }
   if (integer_bits(source) == 1)
-    return make_select(scope, source,
+    return make_select(scope, cast, source,
                        make_constant(graph, bits, is_signed ? -1 : 1),
                        make_constant(graph, bits, 0));
   return is_describable(source)
@@ -231,7 +233,7 @@ static Node describe_new(Scope *scope, Value value) {
     return describe_phi(scope, value);
   if (LLVMIsASelectInst(value)) {
     Node chosen = operand(scope, value, 1);
-    return make_select(scope, LLVMGetOperand(value, 0), chosen,
+    return make_select(scope, value, LLVMGetOperand(value, 0), chosen,
                        operand(scope, value, 2));
   }
   if (!is_pointer(value))

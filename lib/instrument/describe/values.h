@@ -56,6 +56,9 @@ Node describe_edge(Scope *scope, Edge edge);
 Node describe_route(Scope *scope, Block top, Block from, Block to);
 
 Node describe_loop_phi(Scope *scope, Value phi);
+// If a loop's phis only swap their values, as indices of double buffers do, the
+// values that they start with. Otherwise NULL.
+Value *rotating_values(Value phi);
 // The SHORT_LOOP of a loop that halves or doubles, otherwise 0.
 Node short_loop(Scope *scope, Block header);
 
