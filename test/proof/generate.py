@@ -48,6 +48,7 @@ class Kernel:
             lambda: f"{rng.choice(['least', 'most'])}<T>({x}, {rng.choice([self.uniform(), self.leaf(), 'T(0)'])})",
             lambda: f"({self.condition(0)} ? {x} : {self.index(depth - 1)})",
             lambda: f"(({self.condition(0)} ? T(40) : T(0)) - ({self.condition(0)} ? T(40) : T(0)) + {x})",
+            lambda: f"T(__builtin_labs(int({x} - {self.uniform()}) + 0L))",
             lambda: f"T(({rng.choice(['unsigned char', 'short', 'unsigned', 'int'])})({x} - {self.uniform()}))",
             lambda: f"T(m.table({x}){rng.choice(['', ' & 15', ' % 5'])})",
         ])()

@@ -108,8 +108,13 @@ static Node describe_intrinsic(Scope *scope, Value call) {
   if (starts_with(name, "llvm.abs.")) {
     Node value = operand(scope, call, 0),
          zero = make_constant(graph, integer_bits(call), 0);
-    return make_binary(graph, HIPSAN_NODE_SMAX, value,
-                       make_binary(graph, HIPSAN_NODE_SUB, zero, value));
+    Node negative =
+        make_choice(graph, home_of(scope, call),
+                    make_binary(graph, HIPSAN_NODE_SUB, zero, value),
+                    make_binary(graph, HIPSAN_NODE_SLT, value, zero), 0);
+    return make_choice(graph, home_of(scope, call), value,
+                       make_binary(graph, HIPSAN_NODE_SLE, zero, value),
+                       negative);
   }
   if (starts_with(name, "llvm.nvvm.mul24.")) {
     bool is_signed = !starts_with(name, "llvm.nvvm.mul24.u");
