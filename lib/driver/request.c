@@ -38,7 +38,7 @@ static bool read_sanitizer(Request *request, const char *word, bool host,
   } else if (on && !host) {
     fail("'%s' is not available in device code; -fsanitize=address is", word);
   }
-  if (host)
+  if (host && !request->device_only)
     ADD(&request->arguments, "-Xarch_host", word);
   return true;
 }
@@ -109,8 +109,7 @@ static void note_option(Request *request, const char *word) {
   else if (IS_ANY(word, "-mwavefrontsize64", "-mno-wavefrontsize64"))
     request->wave64 = !after(word, "-mno-");
   else if (IS_ANY(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
-                  "--precompile", "--cuda-device-only",
-                  "--offload-device-only"))
+                  "--precompile"))
     request->stops_before_link = true;
   else if (IS_ANY(word, "-shared", "--shared"))
     request->links_library = true;
@@ -150,8 +149,17 @@ static bool targets_nvidia(const char *const *arguments) {
                                    "nvidia", "nvcc"));
 }
 
+static bool has_no_host_code(const char *const *arguments) {
+  for (; *arguments; arguments++)
+    if (IS_ANY(respell(*arguments), "--cuda-device-only",
+               "--offload-device-only"))
+      return true;
+  return false;
+}
+
 Request read_request(const char *const *arguments) {
   Request request = {.language = "none", .nvidia = targets_nvidia(arguments)};
+  request.stops_before_link = request.device_only = has_no_host_code(arguments);
   const char *language = NULL;
   bool device_opted_out = false;
   for (; *arguments; arguments++) {

@@ -14,7 +14,7 @@ typedef struct {
   bool is_cmake_probe; // of the libraries that this compiler links
   bool nvidia, names_gpu;
   bool has_input, has_gpu_source, names_language, names_level;
-  bool stops_before_link, links_library, links_object;
+  bool device_only, stops_before_link, links_library, links_object;
   bool relocatable_device_code, static_cudart, wave64;
 } Request;
 
