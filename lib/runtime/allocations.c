@@ -2,6 +2,7 @@
 #include "runtime/bounds.h"
 #include "runtime/captures.h"
 #include "runtime/poison.h"
+#include "runtime/pools.h"
 #include "runtime/quarantine.h"
 #include "runtime/shadow.h"
 
@@ -96,6 +97,11 @@ static void add(Object description) {
     if (description.memory == MEMORY_REGISTERED &&
         !object_join_overlaps(&description))
       return;
+    // A new block in the gap between a pool's allocations is none of the
+    // pool's.
+    if (description.memory != MEMORY_REGISTERED)
+      pools_erase(description.base,
+                  object_end(&description) + description.redzone);
     Object *object = object_add(&description);
     if (object->is_poisoned)
       poison(object_end(object), object->end);

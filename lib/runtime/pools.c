@@ -123,7 +123,8 @@ EXPORT void __hipsan_pool_destroy(const void *base) {
   if (!is_usable("hipsan_pool_destroy", base, 0))
     return;
   HOLD(&state_mutex);
-  const Object *pool = object_in_layer(LAYER_POOLS, address_of(base));
-  if (pool)
-    pools_erase(pool->first, pool->end);
+  // Freed memory may have taken parts of the pool with it, even the first.
+  const Object *pool = object_from(LAYER_POOLS, address_of(base));
+  if (pool && pool->base == address_of(base))
+    pools_erase(pool->base, pool->base + pool->redzone);
 }

@@ -37,7 +37,7 @@ static RangeVerdict judge(Side side, uint64_t pointer, Range range,
   // the graph, whatever the last replay did.
   if (object->memory == MEMORY_REGISTERED ||
       (object->is_graph_owned &&
-       (object->born_at || !object_is_live(object))) ||
+       (object->born_at || !object_is_live(object) || side == SIDE_ANY)) ||
       (object_is_live(object) && contains(object, range)))
     return RANGE_FINE;
   bool is_in_doubt = needs_adoption(object, pointer);

@@ -114,14 +114,12 @@ CASE(SEVERAL_ALLOCATIONS) {
   char *first = allocate(1 << 22), *second = allocate(1 << 22);
   if (first > second)
     std::swap(first, second);
-  char **table = stored(second);
   hipsan_pool_create(first, second + (1 << 22) - first);
-  hipsan_pool_alloc(table, sizeof *table);
   hipsan_pool_alloc(second, 16);
-  poke<<<1, 1>>>(second, 15 + bug);
-  poke_loaded<<<1, 1>>>(table, 15 + bug);
-  OK(hipDeviceSynchronize());
+  touch_end(second, 16);
+  OK(hipFree(first));
   hipsan_pool_destroy(first);
+  touch(second, 100);
 }
 
 CASE(BAD_FREES) {
