@@ -146,12 +146,11 @@ void fill_copy(Instrumenter *instrumenter, Value copy, Value original,
   forget_inferred_attributes(copy);
   bool inlined = inline_calls(
       copy, unoptimized ? UNOPTIMIZED_INLINE_BUDGET : INLINE_BUDGET, lean);
-  bridge_run_passes(copy, "unreachableblockelim");
+  bridge_remove_unreachable_blocks(copy);
   if (inlined || unoptimized) {
     promote_pointer_variables(copy);
     add_guards(copy);
-    bridge_run_passes(copy,
-                      "sroa<preserve-cfg>,instsimplify,unreachableblockelim");
+    bridge_run_passes(copy, "sroa<preserve-cfg>,instsimplify");
     remove_folded_guards(copy);
   }
   // As the back end will, so that a[i] and a[i + 1] are seen to be neighbors.

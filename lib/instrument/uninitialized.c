@@ -83,7 +83,8 @@ static Value promoted_copy(Value function) {
   FOR_EACH_INSTRUCTION(instruction, copy)
     if (LLVMIsAAllocaInst(instruction))
       mark_unset(instruction, place_after(instruction));
-  bridge_run_passes(copy, "unreachableblockelim,sroa<preserve-cfg>");
+  bridge_remove_unreachable_blocks(copy);
+  bridge_run_passes(copy, "sroa<preserve-cfg>");
   return copy;
 }
 

@@ -117,7 +117,8 @@ void bridge_forget(LLVMValueRef Fn) {
 
 void bridge_run_passes(LLVMValueRef Fn, const char *Pipeline) {
   FunctionPassManager PM;
-  cantFail(Builder->parsePassPipeline(PM, Pipeline));
+  if (Error Unknown = Builder->parsePassPipeline(PM, Pipeline))
+    report_fatal_error(std::move(Unknown));
   bridge_forget(Fn);
   PM.run(*unwrap<Function>(Fn), *Analyses);
   bridge_forget(Fn);

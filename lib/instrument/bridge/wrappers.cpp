@@ -6,6 +6,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -41,6 +42,11 @@ bool bridge_inline_call(LLVMValueRef Call) {
 LLVMBasicBlockRef bridge_split_block(LLVMValueRef Place) {
   auto *I = unwrap<Instruction>(Place);
   return wrap(I->getParent()->splitBasicBlock(I->getIterator()));
+}
+
+void bridge_remove_unreachable_blocks(LLVMValueRef Fn) {
+  EliminateUnreachableBlocks(*unwrap<Function>(Fn));
+  bridge_forget(Fn);
 }
 
 void bridge_move_before(LLVMValueRef I, LLVMValueRef Place) {
