@@ -71,7 +71,15 @@ static void open_kernels(LLVMModuleRef module) {
   }
 }
 
+static void restore_all_places(LLVMModuleRef module) {
+  if (wants_checks(module))
+    FOR_EACH_FUNCTION(function, module)
+      restore_places(&pipeline.places, function);
+}
+
 void stage_before_unrolling(LLVMModuleRef module) {
+  // Now, while a hoisted load still has its own line's users.
+  restore_all_places(module);
   if (wants_checks(module) && !pipeline.defer)
     open_kernels(module);
 }
@@ -104,21 +112,16 @@ static void finish(LLVMModuleRef module) {
     embed_bitcode(module);
 }
 
-static void restore_all_places(LLVMModuleRef module) {
-  if (wants_checks(module))
-    FOR_EACH_FUNCTION(function, module)
-      restore_places(&pipeline.places, function);
-  free_places(&pipeline.places);
-}
-
 void stage_last(LLVMModuleRef module) {
   restore_all_places(module);
+  free_places(&pipeline.places);
   if (!pipeline.defer)
     finish(module);
 }
 
 void stage_link(LLVMModuleRef module) {
   restore_all_places(module);
+  free_places(&pipeline.places);
   if (wants_checks(module))
     open_kernels(module);
   finish(module);
