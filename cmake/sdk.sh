@@ -119,6 +119,8 @@ fetch_cuda() {
   # Clang wants the headers and the tools under one root.
   local root=$sdk/cuda/targets/x86_64-linux
   [[ -e $root/nvvm ]] || ln -s ../../bin ../../nvvm "$root"
+  # In a device link it reads the toolkit's version from the header beside ptxas.
+  ln -sf ../targets/x86_64-linux/include/cuda.h "$sdk/cuda/include"
 }
 
 fetch_hip_runtime() {

@@ -138,8 +138,8 @@ static void offer_gcc_asan(Words *flags, const char *clang) {
 static void add_device_link_flags(Words *flags, const Request *request,
                                   const char *plugin) {
   if (request->nvidia)
-    ADD(flags, "--offload-link", "-Xoffload-linker",
-        concat("-mllvm=-load-pass-plugin=", plugin, NULL));
+    ADD(flags, "--offload-link", "-Xlinker",
+        concat("--offload-opt=-load-pass-plugin=", plugin, NULL));
   else // each partition would repeat the embedded bitcode
     ADD(flags, "--hip-link", "-Xoffload-linker", "--lto-partitions=1",
         "-Xoffload-linker", concat("--load-pass-plugin=", plugin, NULL));

@@ -73,5 +73,9 @@ int main(int argc, char **argv) {
   expandargv(&argc, &argv);
   Request request = read_command_line(argv);
   Words command = clang_command(&request);
+  // Clang's device linker ignores --cuda-path, and looks on PATH.
+  if (request.nvidia)
+    prepend_to_environment(
+        "PATH", concat(require(find_cuda(request.cuda)), "/bin", NULL));
   execute((argv == given ? command : through_response_file(command)).items);
 }

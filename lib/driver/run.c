@@ -6,21 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void prepend(const char *name, const char *value) {
-  const char *rest = environment(name);
-  setenv(name, rest ? concat(value, ":", rest, NULL) : value, 1);
-}
-
 // LD_PRELOAD cannot quote a space, but LD_LIBRARY_PATH takes one as it is.
 static void preload(const char *library) {
   if (strpbrk(library, ":;"))
     fail("the loader cannot use %s: move hipsan to a path without ':' or ';'",
          library);
   if (strchr(library, ' ')) {
-    prepend("LD_LIBRARY_PATH", dirname(xstrdup(library)));
+    prepend_to_environment("LD_LIBRARY_PATH", dirname(xstrdup(library)));
     library = lbasename(library);
   }
-  prepend("LD_PRELOAD", library);
+  prepend_to_environment("LD_PRELOAD", library);
 }
 
 // PyTorch carves tensors from large blocks, inside which no overflow shows.
@@ -58,12 +53,12 @@ int run_command(int argc, char **argv) {
   if (cpu) {
     // The search path serves dlopen; preloading also beats a DT_RPATH.
     const char *device = require(find_cpu_device());
-    prepend("LD_LIBRARY_PATH", dirname(xstrdup(device)));
+    prepend_to_environment("LD_LIBRARY_PATH", dirname(xstrdup(device)));
     preload(device);
   }
   preload(require(find_runtime()));
   // A shared ASan runtime refuses to start behind a preloaded library.
-  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  prepend_to_environment("ASAN_OPTIONS", "verify_asan_link_order=0");
   turn_off_caching_allocator(argv[first]);
   execute((const char *const *)argv + first);
 }

@@ -34,6 +34,11 @@ const char *environment(const char *name) {
   return value && *value ? value : NULL;
 }
 
+void prepend_to_environment(const char *name, const char *value) {
+  const char *rest = environment(name);
+  setenv(name, rest ? concat(value, ":", rest, NULL) : value, 1);
+}
+
 const char *existing(const char *directory, const char *name) {
   if (!directory)
     return NULL;

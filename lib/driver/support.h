@@ -24,6 +24,8 @@ const char *after(const char *word, const char *prefix);
 
 // NULL for a variable that is unset or empty.
 const char *environment(const char *name);
+// For a list that colons separate.
+void prepend_to_environment(const char *name, const char *value);
 
 // `directory`/`name` if it exists, or NULL.
 const char *existing(const char *directory, const char *name);
