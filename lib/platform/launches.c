@@ -30,6 +30,7 @@ INTERCEPT(launch,
                            chosen.arguments, shared_bytes, stream));
 }
 
+// HIP counts the shared memory in 32 bits here, and CUDA in 64.
 INTERCEPT(launch_hip_cooperative,
           (hipLaunchCooperativeKernel, hipLaunchCooperativeKernel_spt),
           (const void *, function), (Dim3, grid), (Dim3, block),

@@ -27,7 +27,10 @@ static void *watch(void *unused) {
 // HIP aborts when a kernel traps or faults, and so does a failed assertion.
 static void on_abort(int number) {
   sigaction(number, &programs_abort_action, NULL);
-  errors_collect_in_emergency();
+  if (errors_are_pending()) {
+    errors_collect_in_emergency();
+    report_halt_if_needed();
+  }
   raise(number);
 }
 

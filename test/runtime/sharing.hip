@@ -59,6 +59,7 @@ CASE(IMPORTED) {
   // IMPORTED-OPTIONS: redzone=256
   // IMPORTED-COUNT-2: ERROR: AddressSanitizer: out-of-bounds
   // IMPORTED: 0 bytes after a 100-byte imported
+  enum { CANNOT_IMPORT = 77 };
   int channel[2], status;
   hipIpcMemHandle_t handle;
   EXPECT(!pipe(channel));
@@ -68,7 +69,8 @@ CASE(IMPORTED) {
     close(channel[1]);
     if (read(channel[0], &handle, sizeof handle) != sizeof handle)
       exit(0);
-    OK(hipIpcOpenMemHandle(&block, handle, hipIpcMemLazyEnablePeerAccess));
+    if (hipIpcOpenMemHandle(&block, handle, hipIpcMemLazyEnablePeerAccess))
+      exit(CANNOT_IMPORT);
     touch_end(block, 100);
     OK(hipIpcCloseMemHandle(block));
     exit(0);
@@ -77,6 +79,7 @@ CASE(IMPORTED) {
   NEEDS(!hipIpcGetMemHandle(&handle, block), "no memory handles");
   EXPECT(write(channel[1], &handle, sizeof handle) == sizeof handle);
   EXPECT(waitpid(importer, &status, 0) == importer && WIFEXITED(status));
+  NEEDS(WEXITSTATUS(status) != CANNOT_IMPORT, "handles cannot be opened");
   EXPECT(bug || byte_at(block + 99) == 1);
   exit(WEXITSTATUS(status));
 }
