@@ -154,7 +154,7 @@ void fill_copy(Instrumenter *instrumenter, Value copy, Value original,
     remove_folded_guards(copy);
   }
   // As the back end will, so that a[i] and a[i + 1] are seen to be neighbors.
-  if (instrumenter->remove_checks && !unoptimized)
+  if (!unoptimized)
     bridge_run_passes(copy, "separate-const-offset-from-gep,early-cse,dce");
   resolve_indirect_calls(instrumenter, copy);
 }
