@@ -138,6 +138,26 @@ static bool inline_calls(Value function, int budget, bool lean) {
   return changed;
 }
 
+static bool may_wrap(Value index, int depth) {
+  if (!LLVMIsAInstruction(index) || !depth)
+    return false;
+  if (LLVMIsACastInst(index))
+    return may_wrap(LLVMGetOperand(index, 0), depth - 1);
+  return opcode_of(index) == LLVMAdd && integer_bits(index) < 64 &&
+         !LLVMGetNSW(index);
+}
+
+// Splits off constant offsets, as the back end will, so that a[i] and a[i + 1]
+// share an anchor. That pass takes an in-bounds index not to have wrapped.
+static void expose_neighbors(Value function) {
+  FOR_EACH_INSTRUCTION(step, function)
+    for (int i = 1;
+         LLVMIsAGetElementPtrInst(step) && i < LLVMGetNumOperands(step); ++i)
+      if (may_wrap(LLVMGetOperand(step, i), 3))
+        LLVMSetIsInBounds(step, false);
+  bridge_run_passes(function, "separate-const-offset-from-gep,early-cse,dce");
+}
+
 void fill_copy(Instrumenter *instrumenter, Value copy, Value original,
                bool lean) {
   bool unoptimized =
@@ -153,8 +173,7 @@ void fill_copy(Instrumenter *instrumenter, Value copy, Value original,
     bridge_run_passes(copy, "sroa<preserve-cfg>,instsimplify");
     remove_folded_guards(copy);
   }
-  // As the back end will, so that a[i] and a[i + 1] are seen to be neighbors.
   if (!unoptimized)
-    bridge_run_passes(copy, "separate-const-offset-from-gep,early-cse,dce");
+    expose_neighbors(copy);
   resolve_indirect_calls(instrumenter, copy);
 }

@@ -258,8 +258,12 @@ void instrument_module(LLVMModuleRef module, Kernel *kernels,
   }
   instrument_twins(&instrumenter);
 
-  FOR_EACH(twin, instrumenter.twins)
+  FOR_EACH(twin, instrumenter.twins) {
+    // It is in the table by now, and crashes ptxas 12.4 for some thunks.
+    if (is_nvptx(module))
+      bridge_strip_debug_info(twin->twin);
     bridge_run_passes(twin->twin, CLEAN_UP);
+  }
   for (ptrdiff_t i = 0; i < arrlen(all); ++i) {
     finish_copies(&instrumenter, &kernels[i], &all[i]);
     add_kernel_entry(&instrumenter, &kernels[i], &all[i]);

@@ -185,6 +185,17 @@ __global__ void lookalikes(int *data, int count) {
 }
 CASE(LOOKALIKES) { launch(lookalikes, 1, bug); }
 
+__global__ void narrow_sum(int *data, short first) {
+  // NARROW_WRAP: ERROR: AddressSanitizer: out-of-bounds
+  // NARROW_WRAP: accesses.hip:[[@LINE+1]]
+  data[first] = data[short(first + 10)];
+}
+// The sum wraps around to before an array that would be long enough for it.
+CASE(NARROW_WRAP) {
+  narrow_sum<<<1, 1>>>((int *)allocate(160000), 32757 + bug);
+  OK(hipDeviceSynchronize());
+}
+
 // One less than zero is four billion elements further.
 __global__ void wrap(int *data, int step) {
   // WRAP: ERROR: AddressSanitizer: out-of-bounds

@@ -59,6 +59,7 @@ bool bridge_inline_call(LLVMValueRef call);
 // Returns the new block, which starts at `instruction`.
 LLVMBasicBlockRef bridge_split_block(LLVMValueRef instruction);
 void bridge_remove_unreachable_blocks(LLVMValueRef function);
+void bridge_strip_debug_info(LLVMValueRef function);
 void bridge_move_before(LLVMValueRef instruction, LLVMValueRef place);
 void bridge_keep_global(LLVMValueRef global);
 // The value that leads to a successor other than the default.

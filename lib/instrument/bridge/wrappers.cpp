@@ -49,6 +49,10 @@ void bridge_remove_unreachable_blocks(LLVMValueRef Fn) {
   bridge_forget(Fn);
 }
 
+void bridge_strip_debug_info(LLVMValueRef Fn) {
+  stripDebugInfo(*unwrap<Function>(Fn));
+}
+
 void bridge_move_before(LLVMValueRef I, LLVMValueRef Place) {
   auto *Next = unwrap<Instruction>(Place);
   unwrap<Instruction>(I)->moveBefore(*Next->getParent(), Next->getIterator());
