@@ -23,7 +23,8 @@ static void create_context(void) {
 }
 
 static void open_module(LLVMMemoryBufferRef bitcode, bool is_lazy) {
-  if ((is_lazy ? LLVMGetBitcodeModuleInContext2 : LLVMParseBitcodeInContext2)(context, bitcode, &module))
+  if ((is_lazy ? LLVMGetBitcodeModuleInContext2
+               : LLVMParseBitcodeInContext2)(context, bitcode, &module))
     fatal("the bitcode is damaged");
   device_layout = LLVMCreateTargetData(LLVMGetDataLayoutStr(module));
   name_globals();
@@ -33,16 +34,19 @@ void keep_only(Value root) {
   FOR_EACH_FUNCTION (function) {
     LLVMSetComdat(function, NULL);
     if (!LLVMIsDeclaration(function))
-      LLVMSetLinkage(function, function == root ? LLVMExternalLinkage : LLVMInternalLinkage);
+      LLVMSetLinkage(function, function == root ? LLVMExternalLinkage
+                                                : LLVMInternalLinkage);
   }
-  for (Value alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
+  for (Value alias = LLVMGetFirstGlobalAlias(module); alias;
+       alias = LLVMGetNextGlobalAlias(alias))
     LLVMSetLinkage(alias, LLVMInternalLinkage);
 }
 
 // The linker reads an internal function's body only if something refers to it.
 static void extract_kernel(const char *name) {
   keep_only(LLVMGetNamedFunction(module, name));
-  for (Value global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+  for (Value global = LLVMGetFirstGlobal(module); global;
+       global = LLVMGetNextGlobal(global))
     if (!LLVMIsDeclaration(global))
       LLVMSetLinkage(global, LLVMInternalLinkage);
   LLVMModuleRef whole = module;
@@ -68,7 +72,10 @@ void read_module(const char *kernel) {
   if (LLVMCreateMemoryBufferWithSTDIN(&bitcode, &error))
     fatal("cannot read the bitcode: %s", error);
   if (kernel) {
-    open_module(LLVMCreateMemoryBufferWithMemoryRange(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), "", false), true);
+    open_module(
+        LLVMCreateMemoryBufferWithMemoryRange(
+            LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), "", false),
+        true);
     extract_kernel(kernel);
   }
   // Any other kernel may have taken the address of the function to call.

@@ -112,11 +112,10 @@ static void describe_block(Worker *worker, uint64_t index) {
   Dispatch *dispatch = &worker->block->dispatch;
   bool reshaped = false;
   for (int axis = 0; axis < 3; ++axis) {
-    uint32_t count = dispatch->hidden.whole_blocks[axis] +
-                     !!dispatch->hidden.remainder[axis];
+    uint64_t rest = index ? index / blocks_along(grid, axis) : 0;
     uint32_t id = dispatch->block_id[axis] =
-        index < count ? index : index % count;
-    index = index < count ? 0 : index / count;
+        index - rest * blocks_along(grid, axis);
+    index = rest;
     uint32_t size = id < dispatch->hidden.whole_blocks[axis]
                         ? grid->block_size[axis]
                         : dispatch->hidden.remainder[axis];
