@@ -5,8 +5,7 @@
 // RUN: %cc_host -O0 -DOWN_DEFAULTS %s -o %t.own
 // RUN: %run_bare %t.own
 // RUN: { %run_bare %t.own overflow || echo status $?; } | grep "status 42"
-// RUN: %cc_host -O0 -fuse-ld=bfd %s -o %t.bfd
-// RUN: %run_bare %t.bfd
+// RUN: %if compiler %{ %cc_host -O0 -fuse-ld=bfd %s -o %t.bfd && %run_bare %t.bfd %}
 #include "test.h"
 
 #ifdef OWN_DEFAULTS

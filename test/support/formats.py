@@ -50,7 +50,8 @@ class Split(Whole):
 
         stem = os.path.join(self.store, "-".join(test.path_in_suite))
         slots = (shlex.quote(f"{stem}.{number}") for number in itertools.count())
-        script = [TestRunner.buildPdbgCommand(where, self.rewrite(command, slots)) for where, command in lines]
+        script = [TestRunner.buildPdbgCommand(where, self.rewrite(command.strip() or "true", slots))
+                  for where, command in lines]
         return TestRunner._runShTest(test, lit_config, True, script, base)
 
 
