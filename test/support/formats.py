@@ -3,6 +3,7 @@ import itertools
 import os
 import re
 import shlex
+from pathlib import Path
 
 import lit.formats
 from lit import Test, TestRunner
@@ -11,6 +12,10 @@ from lit import Test, TestRunner
 COMPILE = re.compile(r"(?:^|(?<=&&))\s*(?:hipsan-cc|clang\+*|g\+\+|gcc) [^|&;<>]*?-o (\S+)[^|&;<>]*(?=&&|$)")
 PREPARE = re.compile(r"\s*(split-file|mkdir|rm|cd|cp|ar) [^|;]*$")
 BUILD_TOOL = re.compile(r"(?:^|[\s|&(])(hipsan-cc|clang[-+\w]*|g\+\+|gcc|opt|llc|llvm-[-\w]+|cmake|ctest|make)\s")
+
+# Reports quote source lines. A descriptor gives the sources one path on both machines.
+ROOT = shlex.quote(str(Path(__file__).parents[2]))
+SOURCES = 9
 
 
 class Whole(lit.formats.ShTest):
@@ -52,6 +57,7 @@ class Split(Whole):
         slots = (shlex.quote(f"{stem}.{number}") for number in itertools.count())
         script = [TestRunner.buildPdbgCommand(where, self.rewrite(command.strip() or "true", slots))
                   for where, command in lines]
+        script.insert(0, TestRunner.buildPdbgCommand("the sources", f"exec {SOURCES}<{ROOT}"))
         return TestRunner._runShTest(test, lit_config, True, script, base)
 
 
@@ -60,7 +66,7 @@ class Packing(Split):
         steps = []
         for step in command.split("&&"):
             if compile := COMPILE.match(step):
-                steps += [step, f"cp {compile[1]} {next(slots)}"]
+                steps += [f"{step} -fdebug-prefix-map={ROOT}=/proc/self/fd/{SOURCES}", f"cp {compile[1]} {next(slots)}"]
             elif PREPARE.match(step):
                 steps.append(f"{{ {step} || true; }}")  # it may need what only a run leaves
         return " && ".join(steps or ["true"])
