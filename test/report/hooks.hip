@@ -4,7 +4,7 @@
 // RUN: env HIPSAN_OPTIONS=halt_on_error=0 not %run %t 2>&1 | FileCheck %s --check-prefixes=CHECK,COUNT
 // RUN: %cc_plain -O1 %s -o %t.plain
 // RUN: %run_bare %t.plain 2>&1 | FileCheck %s --check-prefix=PLAIN
-// RUN: %if gdb && cpu-device && compiler %{ %run_bare gdb -q -batch -ex 'set breakpoint pending on' -ex 'break hipsan_on_report' -ex run -ex 'print report->kind' %t 2>&1 | FileCheck %s --check-prefix=GDB %} %else %{ true %}
+// RUN: %if gdb && cpu-device && compiler %{ %run_bare gdb -q -batch -ex 'set breakpoint pending on' -ex 'break hipsan_on_report' -ex run -ex 'print report->kind' %t 2>&1 | FileCheck %s --check-prefix=GDB %}
 #include "test.h"
 
 #include <sanitizer/hipsan_report.h>

@@ -81,8 +81,8 @@ static void allocate_on_fiber() {
 
 int main(int argc, char **argv) {
   // RUN: not %run %t inlined 2>&1 | FileCheck %s --check-prefix=INLINED
-  // RUN: %if compiler %{ %cc -O2 -Xarch_host -gsplit-dwarf %s -ldl -o %t.split %} %else %{ true %}
-  // RUN: %if compiler %{ not %run %t.split inlined 2>&1 | FileCheck %s --check-prefix=INLINED %} %else %{ true %}
+  // RUN: %if compiler %{ %cc -O2 -Xarch_host -gsplit-dwarf %s -ldl -o %t.split %}
+  // RUN: %if compiler %{ not %run %t.split inlined 2>&1 | FileCheck %s --check-prefix=INLINED %}
   // RUN: env HIPSAN_OPTIONS=malloc_context_size=1 not %run %t inlined 2>&1 | FileCheck %s --check-prefix=SHORT
   if (SCENARIO("inlined"))
     pool::allocate();
@@ -99,7 +99,7 @@ int main(int argc, char **argv) {
     EXPECT(!dlclose(library) && !dlopen(argv[2], RTLD_NOW | RTLD_NOLOAD));
   }
 
-  // RUN: %if cpu-device %{ not %run %t junk 2>&1 | FileCheck %s --check-prefix=CALLER %} %else %{ true %}
+  // RUN: %if cpu-device %{ not %run %t junk 2>&1 | FileCheck %s --check-prefix=CALLER %}
   // RUN: not %run %t fiber 2>&1 | FileCheck %s --check-prefix=CALLER
   // RUN: not %run %t thread 2>&1 | FileCheck %s --check-prefix=CALLER
   // CALLER: allocated here:

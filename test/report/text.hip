@@ -8,8 +8,8 @@ __device__ void store(float *values, long index) {
   // FORM-NEXT: WRITE of size 4 in kernel fill(float*), block (3,0,0) thread (4,0,0){{$}}
   // FORM-NEXT: {{^}}    #0 in store(float*, long) {{.*}}text.hip:[[@LINE-3]]:17
   // FORM-NEXT: {{^}}    #1 in fill(float*) {{.*}}text.hip:[[@LINE+5]]:3
-  // SOURCE-NEXT: {{^ *}}[[@LINE-5]] |   values[index] = 1;
-  // SOURCE-NEXT: {{^ *}} |                 ^
+  // FORM-NEXT: {{^ *}}[[@LINE-5]] |   values[index] = 1;
+  // FORM-NEXT: {{^ *}} |                 ^
 }
 __global__ void fill(float *values) {
   store(values, blockIdx.x == 3 && threadIdx.x == 4 ? 100 : threadIdx.x);
@@ -55,8 +55,8 @@ __global__ void stage(float *values) {
 int main(int argc, char **argv) {
   float *values;
   OK(hipMalloc(&values, 400));
-  // SOURCE-EMPTY:
-  // FORM: 0x[[#AT]] is 0 bytes after a 400-byte device allocation [0x[[#AT-400]],0x[[#AT]]), kernel argument 1
+  // FORM-EMPTY:
+  // FORM-NEXT: 0x[[#AT]] is 0 bytes after a 400-byte device allocation [0x[[#AT-400]],0x[[#AT]]), kernel argument 1
   // FORM-NEXT: allocated here:
   // FORM-NEXT: #0 in main {{.*}}text.hip:[[@LINE-4]]:
   if (SCENARIO("form"))
@@ -66,12 +66,11 @@ int main(int argc, char **argv) {
   // FORM-NEXT: HINT: in elements of 4 bytes, this is index 100 of 100
   // FORM-EMPTY:
   // FORM-NEXT: SUMMARY: AddressSanitizer: out-of-bounds {{.*}}text.hip:6:17 in store(float*, long)
-  // A kit runs where the sources are not, so it shows no source line.
-  // RUN: not %run %t form 2>&1 | FileCheck %s --check-prefixes=FORM%if compiler %{,SOURCE%} --strict-whitespace
+  // RUN: not %run %t form 2>&1 | FileCheck %s --check-prefix=FORM --strict-whitespace
 
   // At -O0 the stub and HIP's templates are frames of their own.
   // RUN: %cc -O0 %s -o %t.0
-  // RUN: not %run %t.0 form 2>&1 | FileCheck %s --check-prefixes=FORM%if compiler %{,SOURCE%} --strict-whitespace
+  // RUN: not %run %t.0 form 2>&1 | FileCheck %s --check-prefix=FORM --strict-whitespace
 
   // RUN: %cc -O0 -g0 %s -o %t.bare
   // RUN: not %run %t.bare form 2>&1 | FileCheck %s --check-prefix=BARE
