@@ -56,7 +56,7 @@ enum {
   HIPSAN_KERNEL_USES_SHADOW = 1, // even when all its slots' bounds are firm
   HIPSAN_KERNEL_USES_HEAP = 2,
   HIPSAN_KERNEL_NO_ROOM = 4,       // for LaunchInfo: it has no copies
-  HIPSAN_KERNEL_DYNAMIC_STACK = 8, // it reaches recursion or an indirect call
+  HIPSAN_KERNEL_DYNAMIC_STACK = 8, // it may reach a recursive twin
 };
 
 typedef struct {

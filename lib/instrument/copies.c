@@ -99,6 +99,13 @@ static bool reaches(Value function, Value goal, PointerSet **seen) {
   return false;
 }
 
+bool is_recursive(Value function) {
+  PointerSet *seen = NULL;
+  bool recursive = reaches(function, function, &seen);
+  hmfree(seen);
+  return recursive;
+}
+
 typedef struct {
   Value key;
   int value; // the instruction count, or -1 for a recursive function
@@ -111,10 +118,8 @@ static int inline_cost(InlineCost **costs, Value function) {
   int cost = 0;
   FOR_EACH_INSTRUCTION(instruction, function)
     ++cost;
-  PointerSet *seen = NULL;
-  if (reaches(function, function, &seen))
+  if (is_recursive(function))
     cost = -1;
-  hmfree(seen);
   hmput(*costs, function, cost);
   return cost;
 }

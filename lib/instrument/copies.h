@@ -6,6 +6,7 @@
 
 // Whether a direct call leads to code that needs checks or returns a pointer.
 bool needs_checked_callee(Value call, bool lean);
+bool is_recursive(Value function);
 // The functions whose addresses the program uses.
 Value *find_indirect_targets(LLVMModuleRef module);
 

@@ -172,8 +172,12 @@ static void instrument_twins(Instrumenter *instrumenter) {
                    .original = twin.original};
     fill_twin(instrumenter, twin);
     instrument_function(&frame);
-    instrumenter->twin_flags |= frame.flags | HIPSAN_KERNEL_DYNAMIC_STACK;
+    instrumenter->twin_flags |= frame.flags;
   }
+  // Without recursion, the back end works out the stack's size itself.
+  FOR_EACH(twin, instrumenter->twins)
+    if (is_recursive(twin->twin))
+      instrumenter->twin_flags |= HIPSAN_KERNEL_DYNAMIC_STACK;
 }
 
 static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,

@@ -214,9 +214,13 @@ static Status hold_block_in_order(const FreeCall *call, const Object *found) {
 static bool is_bad_free(const FreeCall *call, const Object *found,
                         Status status) {
   // Programs unregister ordinary memory just in case.
-  if (call->family == FREE_REGISTRATION)
-    return status && status != STATUS_SHUT_DOWN && found->bytes &&
-           object_is_live(found);
+  if (call->family == FREE_REGISTRATION) {
+    // HIP 6 accepts its own pinned memory here.
+    bool is_wrong = status
+                        ? status != STATUS_SHUT_DOWN
+                        : !found->is_adopted && found->memory == MEMORY_PINNED;
+    return is_wrong && found->bytes && object_is_live(found);
+  }
   // Destructors free what a reset has freed already.
   return !found->was_reset && (status == STATUS_INVALID_VALUE ||
                                status == STATUS_INVALID_DEVICE_POINTER);

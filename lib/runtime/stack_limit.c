@@ -1,6 +1,16 @@
 #include "runtime/stack_limit.h"
 
-enum { GROWTH = 3 };
+// A small frame grows about sixfold, and the cold path comes on top. The vendor
+// may reserve the limit for every thread, and large limits serve large frames.
+enum { GROWTH = 8, SMALL_LIMIT = 8192 };
+
+static bool enlarge(uint64_t bytes) {
+  for (uint64_t extra = (GROWTH - 1) * MIN(bytes, SMALL_LIMIT);
+       extra >= SMALL_LIMIT / GROWTH; extra /= 2)
+    if (platform_set_stack_limit(bytes + extra))
+      return true;
+  return false;
+}
 
 void stack_limit_raise(Device *device) {
   if (device->programs_stack_bytes)
@@ -10,7 +20,7 @@ void stack_limit_raise(Device *device) {
     return;
   PlatformScope scope = platform_enter(device->index);
   uint64_t bytes = platform_stack_limit();
-  if (bytes && !platform_set_stack_limit(GROWTH * bytes))
+  if (bytes && !enlarge(bytes))
     NOTICE_ONCE("cannot enlarge the kernels' stack for the checks; deep "
                 "recursion may overflow it");
   platform_leave(scope);
