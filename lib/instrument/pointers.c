@@ -1,5 +1,19 @@
 #include "pointers.h"
 
+#include "target.h"
+
+// Promoting a struct can leave a cast as a trip through an integer.
+static Value round_trip_source(Value cast) {
+  Value integer = LLVMGetOperand(cast, 0);
+  if (opcode_of(integer) != LLVMPtrToInt || integer_bits(integer) != 64)
+    return NULL;
+  Value source = LLVMGetOperand(integer, 0);
+  return address_space(source) <= SPACE_GLOBAL &&
+                 address_space(cast) <= SPACE_GLOBAL
+             ? source
+             : NULL;
+}
+
 Value pointer_source(Value pointer) {
   if (!is_pointer(pointer))
     return NULL;
@@ -9,6 +23,8 @@ Value pointer_source(Value pointer) {
   case LLVMBitCast:
   case LLVMFreeze:
     return LLVMGetOperand(pointer, 0);
+  case LLVMIntToPtr:
+    return round_trip_source(pointer);
   default:
     return NULL;
   }
