@@ -17,9 +17,16 @@
 #include "pressure.h"
 
 // Folds the tests that are constant, and lifts their invariant parts.
-#define CLEAN_UP                                                               \
-  "sroa<preserve-cfg>,early-cse,instcombine<no-verify-fixpoint>,"              \
-  "correlated-propagation,simplifycfg,loop-mssa(licm),adce"
+static void clean_up(Value copy, Value original) {
+  // Only -O0 gives ptxas full debug information, and 12.4 crashes on that of
+  // optimized code. Reports take theirs from the table.
+  if (is_nvptx(LLVMGetGlobalParent(copy)) &&
+      get_attribute(original, LLVMAttributeFunctionIndex, "optnone"))
+    bridge_strip_debug_info(copy);
+  bridge_run_passes(
+      copy, "sroa<preserve-cfg>,early-cse,instcombine<no-verify-fixpoint>,"
+            "correlated-propagation,simplifycfg,loop-mssa(licm),adce");
+}
 
 bool remove_narrowing(Value function) {
   bool changed = false;
@@ -189,7 +196,7 @@ static void finish_copies(Instrumenter *instrumenter, const Kernel *kernel,
                                   LAUNCH_FIELDS + 2 * arrlen(kernel->slots)));
     if (copies->functions[copy]) {
       declare_launch_info(kernel, copies->functions[copy]);
-      bridge_run_passes(copies->functions[copy], CLEAN_UP);
+      clean_up(copies->functions[copy], kernel->original);
     }
   }
   // AMD's back end already keeps a kernel within its largest block's registers.
@@ -262,12 +269,8 @@ void instrument_module(LLVMModuleRef module, Kernel *kernels,
   }
   instrument_twins(&instrumenter);
 
-  FOR_EACH(twin, instrumenter.twins) {
-    // It is in the table by now, and crashes ptxas 12.4 for some thunks.
-    if (is_nvptx(module))
-      bridge_strip_debug_info(twin->twin);
-    bridge_run_passes(twin->twin, CLEAN_UP);
-  }
+  FOR_EACH(twin, instrumenter.twins)
+    clean_up(twin->twin, twin->original);
   for (ptrdiff_t i = 0; i < arrlen(all); ++i) {
     finish_copies(&instrumenter, &kernels[i], &all[i]);
     add_kernel_entry(&instrumenter, &kernels[i], &all[i]);
