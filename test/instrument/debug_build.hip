@@ -1,8 +1,8 @@
 // An NVIDIA build with -O0 -g gets through ptxas, which full debug information
 // for an inlined and optimized copy would crash.
 // REQUIRES: compiler, cuda
-// RUN: hipsan-cc -Xarch_device -fsanitize=address -O0 -g --offload-arch=sm_90 -c %s -o %t.o
-// RUN: grep -c for_each_index.*__asan %t.o
+// RUN: hipsan-cc -Xarch_device -fsanitize=address -O0 -g --offload-arch=sm_90 --offload-device-only -c %s -o %t.o
+// RUN: grep -c 'for_each_index.*__asan' %t.o
 #include <hip/hip_runtime.h>
 
 struct Position {
