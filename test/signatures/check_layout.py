@@ -13,7 +13,8 @@ from elftools.elf.elffile import ELFFile
 # From hipsan/table.h and hipsan/abi.h.
 SUFFIXES = ["__asan", "__asan_lean"]
 NO_ROOM = 4
-LAUNCH_INFO_BYTES, BOUNDS_BYTES = 32, 16
+IN_ARGUMENT = 0
+LAUNCH_INFO_BYTES, BOUNDS_BYTES, LIMIT_BYTES = 32, 16, 16
 
 
 def read_table(path):
@@ -34,21 +35,22 @@ def read_arguments(path):
 
 def main(path):
     table, metadata = read_table(path), read_arguments(path)
-    spans = list(struct.iter_unpack("2I", table[16:80]))
+    spans = list(struct.iter_unpack("2I", table[16:88]))
     kernels, arguments, slots = ([struct.unpack_from(f"{words}I", table, first + 4 * words * i) for i in range(count)]
-                                 for (first, count), words in zip(spans, (11, 2, 2)))
+                                 for (first, count), words in zip(spans, (13, 2, 3)))
     compared = 0
-    for name, flags, copies, end, info_offset, first, count, first_slot, slot_count, _, _ in kernels:
+    for name, flags, copies, end, info_offset, first, count, first_slot, slot_count, _, limits, _, _ in kernels:
         name = table[spans[-1][0] + name:].split(b"\0")[0].decode()
         explicit, _ = metadata[name]
         assert [entry for entry in arguments[first:first + count] if entry[1]] == explicit, name
         assert end == (sum(explicit[-1]) if explicit else 0), name
-        for argument, offset in slots[first_slot:first_slot + slot_count]:
-            assert offset + 8 <= arguments[first + argument][1], name
+        for argument, offset, source in slots[first_slot:first_slot + slot_count]:
+            assert source != IN_ARGUMENT or offset + 8 <= arguments[first + argument][1], name
         assert not (flags & NO_ROOM and copies), name
+        info_bytes = LAUNCH_INFO_BYTES + BOUNDS_BYTES * slot_count + LIMIT_BYTES * limits
         for suffix in (suffix for bit, suffix in enumerate(SUFFIXES) if copies >> bit & 1):
             copied, hidden = metadata[name + suffix]
-            assert copied == [*explicit, (info_offset, LAUNCH_INFO_BYTES + BOUNDS_BYTES * slot_count)], name + suffix
+            assert copied == [*explicit, (info_offset, info_bytes)], name + suffix
             assert all(offset >= sum(copied[-1]) for offset, _ in hidden), name + suffix
             compared += 1
     print(f"{len(kernels)} kernels and {compared} copies agree")
