@@ -188,7 +188,7 @@ CASE(LOOKALIKES) { launch(lookalikes, 1, bug); }
 __global__ void narrow_sum(int *data, short first) {
   // NARROW_WRAP: ERROR: AddressSanitizer: out-of-bounds
   // NARROW_WRAP: accesses.hip:[[@LINE+1]]
-  data[first] = data[short(first + 10)];
+  data[short(first + 10)] = 1;
 }
 // The sum wraps around to before an array that would be long enough for it.
 CASE(NARROW_WRAP) {

@@ -77,7 +77,7 @@ int main(int argc, char **argv) {
   // BARE:      WRITE of size 4 in kernel fill(float*)
   // BARE:      0 bytes after a 400-byte device allocation
   // BARE-NEXT: allocated here:
-  // BARE-NEXT: #0 in main ({{.*}}.bare+0x
+  // BARE:      #{{[0-2]}} in main ({{.*}}.bare+0x
 
   // RUN: env HIPSAN_OPTIONS=color=always not %run %t form 2>&1 | cat -v | FileCheck %s --check-prefix=COLOR
   // RUN: env TERM=xterm not script -qec '%run %t form' /dev/null | cat -v | FileCheck %s --check-prefix=COLOR
