@@ -120,10 +120,10 @@ int main(int argc, char **argv) {
   if (SCENARIO("header"))
     add<<<1, 1>>>(values);
 
-  // All the sites of a launch are printed before the program is halted.
-  // RUN: not %run %t variables 2>&1 | FileCheck %s --check-prefix=VARIABLES
+  // All the sites of a launch are printed before the program is halted. Optimized NVIDIA code has no names for locals.
+  // RUN: not %run %t variables 2>&1 | FileCheck %s --check-prefix=VARIABLES -DWINDOW=%if amdgcn %{" 'window'"%} %else %{" "%}
   // VARIABLES-DAG: 0 bytes after a 32-byte shared variable 'tile'
-  // VARIABLES-DAG: 0 bytes after a 32-byte private variable 'window'
+  // VARIABLES-DAG: 0 bytes after a 32-byte private variable[[WINDOW]]
   // VARIABLES-DAG: 0 bytes after a 32-byte global variable 'counters'
   if (SCENARIO("variables"))
     variables<<<1, 1>>>(values, 8);
