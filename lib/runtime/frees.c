@@ -35,6 +35,10 @@ static bool can_free(FreeFamily family, MemoryKind memory) {
   }
 }
 
+static bool waits_for_device(FreeFamily family) {
+  return family == FREE_DEVICE || family == FREE_PINNED;
+}
+
 static const char *right_way_to_free(MemoryKind memory) {
   switch (memory) {
   case MEMORY_DEVICE:
@@ -85,8 +89,7 @@ static Plan choose_plan(const FreeCall *call, const Object *object,
       !can_free(call->family, object->memory))
     return call->family == FREE_REGISTRATION ? PLAN_ASK_VENDOR : PLAN_REPORT;
   bool may_hold = object->is_stream_ordered ? call->family == FREE_IN_ORDER
-                                            : call->family == FREE_DEVICE ||
-                                                  call->family == FREE_PINNED;
+                                            : waits_for_device(call->family);
   return may_hold && quarantine_accepts(object, call->stream) ? PLAN_HOLD
                                                               : PLAN_RELEASE;
 }
@@ -109,6 +112,12 @@ static Plan begin_free(const FreeCall *call, uint64_t address, StackId stack,
   return plan;
 }
 
+static void revive(Object *object) {
+  object->state = OBJECT_LIVE;
+  object->freed_at = UINT64_MAX;
+  object->free_stack = 0;
+}
+
 // Returns the object, unless the free failed or its place is taken already.
 static Object *end_free(const Object *found, Status status, bool has_waited) {
   // CUDA refuses the frees of static destructors, through no fault of theirs.
@@ -121,9 +130,7 @@ static Object *end_free(const Object *found, Status status, bool has_waited) {
       object->free_ticket != found->free_ticket)
     return NULL;
   if (status) {
-    object->state = OBJECT_LIVE;
-    object->freed_at = UINT64_MAX;
-    object->free_stack = 0;
+    revive(object);
   } else if (has_waited && platform_device_count() == 1) {
     object->freed_at = 0;
   } else {
@@ -141,9 +148,7 @@ static void erase_pools_in(const Object *found) {
 static Status release_block(const FreeCall *call, const Object *found) {
   erase_pools_in(found);
   Status status = pass_on(call, (void *)found->base);
-  bool has_waited =
-      call->family != FREE_IN_ORDER && !found->is_stream_ordered &&
-      (call->family == FREE_DEVICE || call->family == FREE_PINNED);
+  bool has_waited = !found->is_stream_ordered && waits_for_device(call->family);
   HOLD(&state_mutex);
   Object *object = end_free(found, status, has_waited);
   if (object)
@@ -172,6 +177,11 @@ static Status wait_as_free_does(Device *device) {
                : device_synchronize(device);
 }
 
+static void hold_freed(Object *object, void *stream) {
+  pools_erase(object->base, object_end(object));
+  quarantine_add(object, stream);
+}
+
 static Status hold_block(const Object *found) {
   Device *device = devices[found->device];
   uint64_t bytes = found->bytes + found->redzone;
@@ -186,20 +196,16 @@ static Status hold_block(const Object *found) {
   errors_collect();
   HOLD(&state_mutex);
   Object *object = end_free(found, status, true);
-  if (object) {
-    pools_erase(object->base, object_end(object));
-    quarantine_add(object, NULL);
-  }
+  if (object)
+    hold_freed(object, NULL);
   return status;
 }
 
 static Eviction hold_in_stream(const Object *found, void *stream) {
   HOLD(&state_mutex);
   Object *object = found ? end_free(found, STATUS_SUCCESS, false) : NULL;
-  if (object) {
-    pools_erase(object->base, object_end(object));
-    quarantine_add(object, stream);
-  }
+  if (object)
+    hold_freed(object, stream);
   return quarantine_evict_from_stream(stream);
 }
 
@@ -295,9 +301,7 @@ void graph_allocates(Range range) {
         object->base == range.address &&
         object->end - object->base == range.bytes) {
       queue_leave(object);
-      object->state = OBJECT_LIVE;
-      object->freed_at = UINT64_MAX;
-      object->free_stack = 0;
+      revive(object);
       return;
     }
   }
